@@ -43,7 +43,7 @@ test-slow: setup packages-test packages-test-all build/venv/installed all saniti
 
 test-all: test test-slow
 
-lint: setup packages-lint build/venv/installed sanitize
+lint: setup packages-lint build/venv/installed sanitize all
 	@scripts/lint
 
 bench: setup packages-bench all
