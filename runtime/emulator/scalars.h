@@ -23,6 +23,7 @@ typedef double f64;
 #define AS_U64(real) ((union { f64 from; u64 to; }){(real)}.to)
 /* clang-format on */
 
+#define HIDDEN __attribute__((visibility("hidden")))
 #define VECTOR(type, count) __typeof__(type __attribute__((vector_size(sizeof(type) * (count)))))
 /* An lvalue at an address that need not be aligned. */
 #define UNALIGNED(type, bytes) (((struct __attribute__((packed)) { type value; } *)(bytes))->value)

@@ -20,6 +20,7 @@ void emitter_init(Emitter *emitter, const EmitterForm *form, void *context, cons
 void emitter_clear(Emitter *emitter)
 {
     g_ptr_array_unref(emitter->includes);
+    g_free(emitter->bits_are_seen);
     g_string_free(emitter->code, true);
     g_string_chunk_free(emitter->strings);
 }

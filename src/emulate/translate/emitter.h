@@ -45,6 +45,7 @@ struct Emitter {
     void *context; /* the form's own */
     const IrFunction *function;
     GPtrArray *includes; /* of strings; grows from one instruction to the next */
+    bool *bits_are_seen; /* for each register; operations/nans.c fills it when it is first asked */
 
     const IrInstruction *instruction;
     GString *code; /* statements, on one line */

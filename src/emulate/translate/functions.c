@@ -1,0 +1,184 @@
+#include "emulate/translate/functions.h"
+
+#include "base/text.h"
+#include "emulate/translate/calls.h"
+#include "emulate/translate/instructions.h"
+#include "emulate/translate/source_lines.h"
+
+#include <string.h>
+
+static void emit_goto(Emitter *emitter, const IrOperand *target)
+{
+    if (target->kind == IR_LABEL)
+        emit_code(emitter, "goto L%u;", target->label->position);
+    else
+        emit_refuse(emitter);
+}
+
+static void emit_branch(Emitter *emitter)
+{
+    emit_take(emitter, "uni");
+    emit_goto(emitter, emit_operand(emitter, 0));
+}
+
+static void emit_indexed_branch(Emitter *emitter)
+{
+    const IrOperand *targets = emit_operand(emitter, 1);
+    emit_take(emitter, "uni");
+    if (!emit_take(emitter, "idx") || targets->kind != IR_LIST)
+        emit_refuse(emitter);
+    emit_code(emitter, "switch(%s){", emit_source(emitter, 0, IR_U32));
+    for (guint i = 0; i < targets->count; i++) {
+        emit_code(emitter, "case %u:", i);
+        emit_goto(emitter, &targets->items[i]);
+    }
+    emit_code(emitter, "}emu_fault(EMU_INVALID_PROGRAM_COUNTER);");
+}
+
+static void emit_return(Emitter *emitter)
+{
+    emit_take(emitter, "uni");
+    FOR_EACH (IrVariable, result, emitter->function->results)
+        if (result->reg && !emitter->function->is_kernel)
+            emit_code(emitter, "UNALIGNED(%s,v%u)=r%u;", emit_c_type(emit_storage_type(result->reg)), result->index,
+                      result->reg->index);
+    emit_code(emitter, "return;");
+}
+
+static void emit_exit(Emitter *emitter)
+{
+    const ThreadContext *context = emitter->context;
+    emit_code(emitter, emitter->function->is_kernel ? "return;" : "emu_exit(t);");
+    if (!emitter->function->is_kernel)
+        routine_add_traits(context->routine, ROUTINE_EXITS);
+}
+
+static void emit_alloca(Emitter *emitter)
+{
+    bool has_alignment = emitter->instruction->operand_count > 2;
+    if (!emit_take(emitter, "u64"))
+        emit_refuse(emitter);
+    emit_code(emitter, "u64 size=%s,alignment=%s;", emit_source(emitter, 1, IR_U64),
+              has_alignment ? emit_source(emitter, 2, IR_U64) : "8");
+    emit_code(emitter, "if((char*)__builtin_alloca(0)-t->stack_limit<(s64)size)emu_stack_overflow();");
+    emit_result(emitter, IR_U64, "emu_address(__builtin_alloca(size+alignment))+alignment-1&-alignment");
+}
+
+/* What alloca took comes back only when its function returns. */
+static void emit_stacksave(Emitter *emitter)
+{
+    emit_result(emitter, emit_take_type(emitter), "0");
+}
+
+static void emit_stackrestore(Emitter *emitter)
+{
+    emit_source(emitter, 0, emit_take_type(emitter));
+}
+
+static const InstructionRule control_rules[] = {
+    {"bra", emit_branch},
+    {"brx", emit_indexed_branch},
+    {"call", emit_call},
+    {"ret", emit_return},
+    {"exit", emit_exit},
+    {"alloca", emit_alloca},
+    {"stacksave", emit_stacksave},
+    {"stackrestore", emit_stackrestore},
+    {NULL},
+};
+
+static char *unsupported_name(const IrInstruction *instruction)
+{
+    IrCall call;
+    if (ir_call(instruction, &call) && call.callee->kind == IR_SYMBOL && call.callee->symbol.function)
+        return g_strdup_printf("the device function %s", text_demangle(call.callee->symbol.function->name));
+    g_autofree char *name = ir_instruction_name(instruction);
+    const IrOperand *source = instruction->operand_count == 2 ? &instruction->operands[1] : NULL;
+    if (source && source->kind == IR_SPECIAL)
+        return g_strdup_printf("the instruction %s of %s", name, source->name);
+    if (source && source->kind == IR_SYMBOL && source->symbol.function)
+        return g_strdup_printf("the address of %s", text_demangle(source->symbol.function->name));
+    return g_strdup_printf("the instruction %s", name);
+}
+
+static void emit_unsupported(Emitter *emitter)
+{
+    const IrLocation *location = user_location(emitter->instruction);
+    g_autofree char *name = unsupported_name(emitter->instruction);
+    const char *what = location ? emit_format(emitter, "%s at %s:%u", name, location->file, location->line)
+                                : emit_format(emitter, "%s in %s", name, text_demangle(emitter->function->name));
+    emit_code(emitter, "emu_unsupported(");
+    append_c_string(what, strlen(what), emitter->code);
+    emit_code(emitter, ");");
+}
+
+static bool emit_supported(Emitter *emitter, const IrInstruction *instruction)
+{
+    for (const InstructionRule *rule = control_rules; rule->opcode; rule++)
+        if (ir_is(instruction, rule->opcode))
+            return emitter_apply(emitter, instruction, rule->emit);
+    return instruction_emit(emitter, instruction);
+}
+
+static void append_instruction(Emitter *emitter, const IrInstruction *instruction, GString *code)
+{
+    const ThreadContext *context = emitter->context;
+    if (instruction->is_target)
+        g_string_append_printf(code, "L%u:;", instruction->position);
+    if (!emit_supported(emitter, instruction))
+        emitter_apply(emitter, instruction, emit_unsupported);
+    if (emitter->effects & EFFECT_WAITS)
+        routine_add_traits(context->routine, ROUTINE_WAITS);
+    if (instruction->guard)
+        g_string_append_printf(code, "if(%sr%u)", instruction->guard->is_negated ? "!" : "",
+                               instruction->guard->reg->index);
+    g_string_append_printf(code, "{%s}", emitter->code->str);
+}
+
+/* A register may be read before it is written, where the value does not matter. In C that would be undefined. */
+static void declare_registers(const IrFunction *function, GString *code)
+{
+    FOR_EACH (IrRegister, reg, function->registers)
+        g_string_append_printf(code, "%s r%u=0;", emit_c_type(emit_storage_type(reg)), reg->index);
+    g_string_append(code, "u32 carry=0;");
+    FOR_EACH (IrVariable, parameter, function->parameters)
+        if (parameter->reg && !function->is_kernel)
+            g_string_append_printf(code, "r%u=UNALIGNED(%s,v%u);", parameter->reg->index,
+                                   emit_c_type(emit_storage_type(parameter->reg)), parameter->index);
+}
+
+static void append_frame(const DeviceProgram *program, const Routine *routine, GString *code)
+{
+    const IrFunction *function = routine->function;
+    if (program->options->is_for_debugger)
+        g_string_append(code, "const EmuDim threadIdx=t->index,blockIdx=t->block->index,"
+                              "blockDim=t->block->grid.block_size,gridDim=t->block->grid.size;");
+    if (!function->is_kernel && routine->callees->len)
+        g_string_append(code, "emu_check_stack(t);");
+    thread_form_declare_bases(code);
+    FOR_EACH (IrVariable, variable, function->variables)
+        thread_form_declare_variable(variable, code);
+    declare_registers(function, code);
+}
+
+void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *translated)
+{
+    const IrFunction *function = translated->routine->function;
+    GString *code = translated->code;
+    ThreadContext context = {program, translated->routine};
+    g_auto(Emitter) emitter;
+    emitter_init(&emitter, &thread_form, &context, function);
+
+    const IrLocation *line = NULL;
+    for (guint i = 0; i < function->instructions->len && !line; i++)
+        append_line_directive(function->instructions->pdata[i], &line, code);
+    append_signature(program, translated->routine, code);
+    g_string_append_c(code, '{');
+    append_frame(program, translated->routine, code);
+    FOR_EACH (IrInstruction, instruction, function->instructions) {
+        append_line_directive(instruction, &line, code);
+        append_instruction(&emitter, instruction, code);
+    }
+    g_string_append(code, "}\n");
+    strlist_extend_once(translated->includes, emitter.includes);
+}

@@ -1,0 +1,57 @@
+#include "emulate/translate/source_lines.h"
+
+#include <string.h>
+
+enum { MAX_INLINING = 256 };
+
+bool is_library_header(const char *path)
+{
+    const char *include = strstr(path, "/include/");
+    if (!include)
+        return false;
+    /* nvcc names its own folders from its bin/. */
+    FOR_EACH_OF (sign, "/bin/../", "-linux/include/", "/include/cccl/", "/include/cub/", "/include/thrust/",
+                 "/include/cuda/std/", "/include/c++/")
+        if (strstr(path, sign))
+            return true;
+    return g_str_has_prefix(path, "/usr/include/");
+}
+
+const IrLocation *user_location(const IrInstruction *instruction)
+{
+    const IrLocation *found = NULL, *at = instruction->location;
+    for (guint depth = 0; at && depth < MAX_INLINING; depth++, at = at->inlined_at) {
+        if (!at->file || !at->line || at->line > G_MAXINT)
+            continue;
+        found = at;
+        if (!is_library_header(at->file))
+            break;
+    }
+    return found;
+}
+
+void append_line_directive(const IrInstruction *instruction, const IrLocation **current, GString *code)
+{
+    const IrLocation *location = user_location(instruction);
+    bool is_same_file = location && *current && location->file == (*current)->file;
+    if (!location || (is_same_file && location->line == (*current)->line))
+        return;
+    g_string_append_printf(code, "\n#line %u ", location->line);
+    if (!is_same_file)
+        append_c_string(location->file, strlen(location->file), code);
+    g_string_append_c(code, '\n');
+    *current = location;
+}
+
+void append_c_string(const void *bytes, gsize size, GString *code)
+{
+    g_string_append_c(code, '"');
+    for (const guint8 *at = bytes; at < (const guint8 *)bytes + size; at++) {
+        const char escape[] = {'\\', '0' + (*at >> 6), '0' + (*at >> 3 & 7), '0' + (*at & 7)};
+        if (g_ascii_isprint(*at) && !strchr("\"\\?", *at))
+            g_string_append_c(code, (char)*at);
+        else
+            g_string_append_len(code, escape, sizeof escape);
+    }
+    g_string_append_c(code, '"');
+}

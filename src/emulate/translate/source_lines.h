@@ -1,0 +1,14 @@
+/* Which line of the source an instruction counts as, and how that is written in C. */
+#pragma once
+#include "emulate/ptx/ir.h"
+
+/* Whether the file belongs to the toolkit or the system, going by its path. */
+bool is_library_header(const char *path);
+/* The innermost of the places that it was inlined from which is the user's, or else the outermost. NULL if unknown. */
+const IrLocation *user_location(const IrInstruction *instruction);
+
+/* Starts a new line of C if the instruction has another line than *current, which may be NULL at first. Code must hold
+ * no other newline, so that it keeps its line. */
+void append_line_directive(const IrInstruction *instruction, const IrLocation **current, GString *code);
+/* With quotes. */
+void append_c_string(const void *bytes, gsize size, GString *code);

@@ -1,0 +1,18 @@
+/* What names mean in the thread form, where a C function runs one thread. `t` is its EmuThread, a register is the
+ * variable rN, and a local variable, parameter or argument is the bytes at vN. */
+#pragma once
+#include "emulate/translate/emitter.h"
+#include "emulate/translate/program.h"
+
+/* The context of an Emitter with this form. Another form that calls these hooks starts its own context with one. */
+typedef struct {
+    const DeviceProgram *program;
+    Routine *routine;
+} ThreadContext;
+
+extern const EmitterForm thread_form;
+
+/* Declares `shared` and `parameters`, which the hooks' code names besides `t`. */
+void thread_form_declare_bases(GString *code);
+/* Declares vN for a local variable or an argument; nothing for any other. */
+void thread_form_declare_variable(const IrVariable *variable, GString *code);
