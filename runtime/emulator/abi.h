@@ -96,6 +96,7 @@ struct EmuThread {
     uint32_t call_depth;   /* Counts the calls in progress of functions that have sites. */
     uint32_t active_lanes; /* Those that left the last site together with this one. */
     uint64_t polled;       /* A digest of what it has polled in this turn of a loop, or zero. */
+    void *copies;          /* Those of cp.async that are pending. NULL at the start, and given to free() at the end. */
 };
 
 /* Faults. The values are those of cudaError_t. */
@@ -193,6 +194,8 @@ EMU_INLINE void emu_poll(EmuThread *thread, uint64_t seen)
 /* On the back edge of a loop that polls: lets others run if the thread is getting nowhere. It is a site too, unless
  * `site` is zero. */
 void emu_loop(EmuThread *thread, uint32_t site);
+/* `exit` in a function that the kernel has called. */
+__attribute__((noreturn)) void emu_exit_thread(EmuThread *thread);
 /* For a run_block that waits for another block, or for the host. */
 void emu_block_yield(EmuBlock *block);
 

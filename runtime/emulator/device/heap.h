@@ -1,6 +1,6 @@
 /* malloc() and free() for kernels. */
 #pragma once
-#include "../abi.h"
+#include "abi.h"
 
 /* cudaLimitMallocHeapSize. Setting it fails once a kernel has used the heap. */
 size_t emu_heap_limit(void);

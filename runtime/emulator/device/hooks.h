@@ -1,6 +1,6 @@
 /* What the device tells the checks. */
 #pragma once
-#include "memory.h"
+#include "device/memory.h"
 
 /* Any may be NULL. The calls for one block come from one thread of the host. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Running a grid. */
 #pragma once
-#include "../abi.h"
+#include "abi.h"
 
 typedef struct {
     const EmuKernel *kernel;
@@ -10,11 +10,12 @@ typedef struct {
     bool cooperative;
 } EmuLaunch;
 
-/* Runs a launch that is within the device's limits, and returns when it has ended and its output is printed. The
+/* Runs a launch that is within the device's limits, and returns when it has ended. The
  * calling thread runs blocks itself, and idle workers join it. So grids that different threads run at once all make
  * progress. Returns the sticky fault, and runs nothing if there is one already. */
 EmuFault emu_run_grid(const EmuLaunch *launch);
 
 /* cudaLimitStackSize */
+enum { EMU_DEFAULT_STACK_LIMIT = 1024 };
 size_t emu_stack_limit(void);
 void emu_set_stack_limit(size_t bytes);

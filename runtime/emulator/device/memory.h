@@ -1,6 +1,6 @@
 /* The device's address space, and the table of what is allocated in it. Any thread may call these. */
 #pragma once
-#include "../abi.h"
+#include "abi.h"
 
 typedef enum {
     EMU_DEVICE_MEMORY,
@@ -15,7 +15,9 @@ typedef enum {
 
 typedef struct {
     uint64_t address, size; /* The bytes are at emu_bytes(address). */
+    uint64_t alignment;     /* May be zero. */
     EmuMemoryKind kind;
+    bool is_variable;
     unsigned flags;     /* The allocating call's own. */
     const char *name;   /* The variable's name, or else that of the call, such as "cudaMalloc". Not copied. */
     const void *caller; /* The return address of that call, or NULL. */
@@ -23,17 +25,21 @@ typedef struct {
     void *checks;       /* What EmuHooks.allocated returned. */
 } EmuAllocation;
 
-/* Takes size, kind, flags, name and caller from `request`. The address is aligned to 512 bytes at least, and is zero if
- * there is no room. Only the kinds for variables are cleared. */
+/* Takes all but `address`, `host` and `checks` from `request`. The address is aligned to 512 bytes at least, and is
+ * zero if there is no room. The bytes are zero. */
 uint64_t emu_allocate(EmuAllocation request);
 /* Takes `host` too, which must overlap no other registered range. Returns the address for kernels, or zero. */
 uint64_t emu_register_host(EmuAllocation request);
 /* Frees or unregisters. False unless an allocation starts at `address`. */
 bool emu_release(uint64_t address);
+/* All but the variables. */
 void emu_release_all(void);
 
 /* Finds the live allocation that holds `address`, be that a kernel's or the host's. */
 bool emu_find_allocation(uint64_t address, EmuAllocation *found);
+/* For messages: one of the last few to be freed, and the live one that a stray address was most likely meant for. */
+bool emu_find_freed_allocation(uint64_t address, EmuAllocation *found);
+bool emu_find_nearest_allocation(uint64_t address, EmuAllocation *found);
 /* Whether any registered memory lies in this range of the host's. */
 bool emu_overlaps_registered(const void *host, size_t size);
 /* Whether the address is in the device's range, allocated or not. */

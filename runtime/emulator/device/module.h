@@ -1,6 +1,6 @@
 /* A module's variables, and the state of the device as a whole. */
 #pragma once
-#include "../abi.h"
+#include "abi.h"
 
 /* Gives the variables their addresses and initial values. Loading it again does nothing. */
 void emu_load_module(EmuModule *module);
