@@ -21,6 +21,9 @@ enum { ERROR_FAILED = 1, ERROR_USAGE = 2 };
 /* Appends errno's text to the message. */
 void error_set_from_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Shows the user a line at once, for code that prints nothing itself. */
+typedef void Reporter(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 static inline bool fail_result(void)
 {
     return false;

@@ -5,6 +5,7 @@
 #include "build/dependency.h"
 #include "build/linking.h"
 #include "build/outputs.h"
+#include "build/workspace.h"
 #include "cache/pack.h"
 #include "export/compile_commands.h"
 #include "os/file.h"
@@ -28,7 +29,12 @@ static Digest request_digest(const ProjectRequest *request)
 /* Sets the build's engine and plan, or its error. */
 static bool load_and_infer(const ProjectRequest *request, Build *build)
 {
-    g_autoptr(Manifest) manifest = manifest_load(request->infer.root, &request->manifest, &build->error);
+    const char *root = request->infer.root;
+    ResolveRequest resolve = {.frozen = request->frozen, .report = request->report};
+    g_autoptr(Workspace) workspace = workspace_open(root, build->target, &request->manifest, &resolve, &build->error);
+    if (!workspace)
+        return false;
+    g_autoptr(Manifest) manifest = workspace_load(workspace, root, &request->manifest, &build->error);
     if (!manifest)
         return false;
     g_autofree char *folder = path_in(build->target->path, manifest->profile);
@@ -43,7 +49,10 @@ static bool load_and_infer(const ProjectRequest *request, Build *build)
     InferRequest inference = request->infer;
     inference.engine = build->engine;
     inference.build_package = dependency_build;
+    inference.workspace = workspace;
     build->plan = infer_plan(g_steal_pointer(&manifest), &inference, &build->error);
+    if (build->plan)
+        workspace_describe(workspace, build->plan);
     return build->plan;
 }
 

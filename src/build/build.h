@@ -1,13 +1,14 @@
 /* One build of one project. It prints nothing: what the user should hear goes to a callback, or is in the result. */
 #pragma once
+#include "base/error.h"
 #include "build/fingerprint.h"
 #include "build/target_folder.h"
 #include "infer/infer.h"
 
 typedef struct {
-    InferRequest infer; /* what to build, and who listens. The build adds `engine` and `build_package` */
+    InferRequest infer; /* what to build, and who listens. The build adds the engine and the packages */
     ManifestRequest manifest;
-    bool frozen;   /* fail where inference would add to the manifest */
+    bool frozen;   /* fail where inference would add to the manifest, or a pin to cubuild.lock */
     bool may_skip; /* the caller can do without a Plan and an engine */
     /* The options from which the name, the features and the overrides were made. They are part of the fingerprint. */
     const GPtrArray *option_words;
@@ -15,6 +16,7 @@ typedef struct {
     Engine *(*open_engine)(const CacheConfig *cache, GError **error);
     /* Called when another process holds the lock. */
     void (*on_wait)(const char *folder);
+    Reporter *report; /* hears of fetches and steps as they start */
 } ProjectRequest;
 
 /* Start from {0}. */

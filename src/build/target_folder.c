@@ -116,6 +116,8 @@ TargetFolder *target_folder_open(const char *root, void (*on_wait)(const char *f
     adopt_from_first_release(target, was_used);
     inventory_reserve(target->inventory, FINGERPRINT_FOLDER);
     inventory_reserve(target->inventory, HEADER_FOLDER);
+    inventory_reserve(target->inventory, path_name(DEPENDENCY_FOLDER));
+    inventory_reserve(target->inventory, path_name(GENERATED_FOLDER));
     return target;
 }
 

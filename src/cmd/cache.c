@@ -14,7 +14,7 @@
 static bool show_stats(bool json, GError **error)
 {
     /* A mistake in a manifest is for a build to report. */
-    g_autoptr(Manifest) manifest = manifest_load(path_here(), NULL, NULL);
+    g_autoptr(Manifest) manifest = manifest_load(path_here(), &(ManifestRequest){.only_outline = true}, NULL);
     guint64 limit = manifest ? manifest->cache.size : 0;
     if (!cache_read_limit(&limit, error))
         return false;

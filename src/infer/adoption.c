@@ -215,7 +215,9 @@ void adoption_trim_library(InferContext *context, GPtrArray *sources)
     const char *reason = intern_printf("%s does not build it", tree_path(context->tree, NULL, file->path));
     for (guint i = sources->len; i-- > 0;) {
         const char *source = sources->pdata[i];
-        if (g_hash_table_contains(built, source) || strlist_has(context->library->target->settings->sources, source) ||
+        bool is_generated = context->tree->generated && path_is_within(source, context->tree->generated);
+        if (is_generated || g_hash_table_contains(built, source) ||
+            strlist_has(context->library->target->settings->sources, source) ||
             build_files_for_folder(context->build_files, path_folder(source)) != file ||
             !((has_library && !is_open) || defines_any(context->tree, source, defined)))
             continue;

@@ -40,10 +40,13 @@ static const Package *package_for(InferContext *context, const char *name, const
     const Package *known = g_hash_table_lookup(context->packages, key);
     if (known)
         return known;
-    g_autoptr(Package) package = package_find(name, context->plan->root, toolchain->toolkit, error);
+    bool is_fetched = manifest_dependency(context->plan->manifest, name);
+    g_autoptr(Package) package =
+        is_fetched ? package_new(name) : package_find(name, context->plan->root, toolchain->toolkit, error);
     if (!package)
         return NULL;
-    if (package->project && !context->request->build_package(context->request, context->plan, package, settings, error))
+    if ((is_fetched || package->project) &&
+        !context->request->build_package(context->request, context->plan, package, settings, error))
         return NULL;
     g_autofree char *choice = g_strconcat("use ", name, NULL);
     plan_decide(context->plan, "packages", choice, package->origin ? package->origin : package->project);
@@ -112,8 +115,10 @@ CompileConfig *compile_config_for(InferContext *context, Settings *settings, Pro
         if (!package)
             return NULL;
         settings_add_package(settings, package);
-        strlist_extend(foreign_dirs, package->include_dirs);
-        strlist_extend(foreign_dirs, package->late_include_dirs);
+        FOR_EACH (const char, folder, package->include_dirs)
+            g_ptr_array_add(foreign_dirs, path_in(context->plan->root, folder));
+        FOR_EACH (const char, folder, package->late_include_dirs)
+            g_ptr_array_add(foreign_dirs, path_in(context->plan->root, folder));
     }
     Digest digest = compile_digest(settings, toolchain, product);
     const char *key = intern(digest_hex(&digest).text);

@@ -33,11 +33,11 @@ static bool read_tree(InferContext *context, GError **error)
             error,
             "%s is %s, not a project\n  build in the program's own folder, or name its source: cubuild build FILE",
             request->root, request->root[1] ? "your home folder" : "the top of the file system");
-    context->tree = tree_read(request->root, manifest->settings, is_wide, names_a_file(request) ? NULL : error);
+    context->tree = tree_read(manifest, is_wide, names_a_file(request) ? NULL : error);
     if (!context->tree && names_a_file(request)) {
         plan_say(context->plan, MESSAGE_NOTE, "%s is too large to search, so the folders in it are left out",
                  request->root);
-        context->tree = tree_read(request->root, manifest->settings, true, error);
+        context->tree = tree_read(manifest, true, error);
     }
     return context->tree;
 }

@@ -5,6 +5,7 @@
 #include "plan/plan.h"
 
 typedef struct InferRequest InferRequest;
+typedef struct Workspace Workspace;
 
 struct InferRequest {
     const char *root;       /* absolute, without links */
@@ -14,10 +15,11 @@ struct InferRequest {
     const char *default_arch; /* may be NULL */
     Engine *engine;
 
-    /* Called when a target first needs a package that is another project. It fills in the package's folders and
-     * libraries. `user` is the target's settings. */
+    /* Called when a target first needs a dependency, or a package that is another project. It fills in the package's
+     * folders and libraries. `user` is the target's settings. */
     bool (*build_package)(const InferRequest *request, Plan *plan, Package *package, const Settings *user,
                           GError **error);
+    Workspace *workspace; /* for build_package alone */
     /* Called once the toolchain is chosen, and again if another has to be. May be NULL. */
     void (*on_toolchain)(const Plan *plan);
     /* Called with a plan that is given up, for the messages that lead to the error. */

@@ -73,7 +73,7 @@ static bool holds(const char *folder, const char *name)
 
 static bool is_repository(const char *folder)
 {
-    return holds(folder, ".git") || holds(folder, ".hg") || holds(folder, ".svn");
+    return holds(folder, ".git") || holds(folder, ".hg") || holds(folder, ".svn") || holds(folder, CHECKOUT_MARK);
 }
 
 static GPtrArray *find_ancestors(const char *root)
@@ -204,8 +204,9 @@ static bool refuse_size(const Walk *walk, GError **error)
                 too_many_entries ? "files" : "sources", (int)strcspn(folder, "/"), folder);
 }
 
-Tree *tree_read(const char *root, const Settings *settings, bool shallow, GError **error)
+Tree *tree_read(const Manifest *manifest, bool shallow, GError **error)
 {
+    const char *root = manifest->root;
     g_autoptr(Tree) tree = heap_copy((Tree){.root = intern(root),
                                             .ancestors = find_ancestors(root),
                                             .sources = g_ptr_array_new(),
@@ -220,9 +221,14 @@ Tree *tree_read(const char *root, const Settings *settings, bool shallow, GError
                                             .present = g_hash_table_new(NULL, NULL)});
     g_autoptr(GPtrArray) links = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Walk walk = {tree, settings, links, seen, hasher_start("project listing"), .shallow = shallow};
+    Walk walk = {tree, manifest->settings, links, seen, hasher_start("project listing"), .shallow = shallow};
     walk_folder(&walk, NULL);
     follow_links(&walk);
+    if (manifest->steps->len) {
+        tree->generated = tree_path(tree, NULL, manifest->generated);
+        walk.shallow = false;
+        walk_folder(&walk, tree->generated);
+    }
     if (!within_limits(&walk)) {
         refuse_size(&walk, error);
         return NULL;

@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *ancestors;   /* the absolute folders above the root that may hold its headers, nearest first */
     GPtrArray *sources;     /* sorted */
     GPtrArray *subprojects; /* folders that were skipped for their own manifest */
+    const char *generated;  /* the folder of generated files, or NULL */
     Digest listing;         /* of the names of the sources and headers */
 
     GHashTable *source_set;
@@ -25,8 +26,9 @@ typedef struct {
     GHashTable *scans, *present;
 } Tree;
 
-/* Walks the folder, or with `shallow` only its top level. Fails past the limits above. */
-Tree *tree_read(const char *root, const Settings *settings, bool shallow, GError **error);
+/* Walks the project's folder, or with `shallow` only its top level, and what its steps have generated. Fails past the
+ * limits above. */
+Tree *tree_read(const Manifest *manifest, bool shallow, GError **error);
 void tree_free(Tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
 

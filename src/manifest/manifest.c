@@ -16,6 +16,9 @@ void manifest_free(Manifest *manifest)
     settings_free(manifest->overrides);
     g_ptr_array_unref(manifest->targets);
     g_ptr_array_unref(manifest->file_tables);
+    g_ptr_array_unref(manifest->dependencies);
+    g_ptr_array_unref(manifest->steps);
+    g_ptr_array_unref(manifest->local_packages);
     g_free(manifest);
 }
 
@@ -53,13 +56,16 @@ static bool add_file(ManifestLayers *layers, const char *path, bool is_config, G
     if (!file)
         return false;
     g_ptr_array_add(layers->files, file);
-    return manifest_file_settings(file, file->top, layers->below, error);
+    file->dependency_folder = layers->request->dependency_folder;
+    file->generated_folder = layers->request->generated_folder;
+    return layers->request->only_outline || manifest_file_settings(file, file->top, layers->below, error);
 }
 
 static bool add_manifests_down_to(ManifestLayers *layers, const char *folder, GError **error)
 {
     const char *parent = path_folder(folder);
-    if (!g_str_equal(parent, folder) && !add_manifests_down_to(layers, parent, error))
+    bool is_top = g_str_equal(parent, folder) || file_exists_in(folder, CHECKOUT_MARK);
+    if (!is_top && !add_manifests_down_to(layers, parent, error))
         return false;
     g_autofree char *path = g_build_filename(folder, MANIFEST_FILE, NULL);
     bool is_own = g_str_equal(folder, layers->manifest->root);
@@ -82,9 +88,13 @@ Manifest *manifest_load(const char *root, const ManifestRequest *request, GError
     manifest->overrides = request->overrides ? settings_copy(request->overrides) : settings_new();
     manifest->targets = g_ptr_array_new_with_free_func(manifest_target_free);
     manifest->file_tables = g_ptr_array_new_with_free_func(manifest_sources_free);
+    manifest->dependencies = g_ptr_array_new_with_free_func(manifest_dependency_free);
+    manifest->steps = g_ptr_array_new_with_free_func(manifest_step_free);
+    manifest->local_packages = strlist_new();
+    manifest->generated = intern(request->generated_folder ?: GENERATED_FOLDER);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)manifest_file_free);
     g_autoptr(Settings) below = settings_new(), above = settings_new();
-    ManifestLayers layers = {manifest, files, below, above};
+    ManifestLayers layers = {manifest, request, files, below, above};
 
     observe_env("XDG_CONFIG_HOME");
     observe_env("HOME");
@@ -94,14 +104,20 @@ Manifest *manifest_load(const char *root, const ManifestRequest *request, GError
         return NULL;
     if (root && !add_manifests_down_to(&layers, manifest->root, error))
         return NULL;
+    read_cache_config(&manifest->cache, files);
+    const ManifestFile *own = manifest->exists ? files->pdata[files->len - 1] : NULL;
+    if (!layers_read_outline(&layers, own, error))
+        return NULL;
+    if (request->only_outline)
+        return g_steal_pointer(&manifest);
+    if (request->prepared)
+        settings_merge(below, request->prepared);
     if (!layers_choose_features(&layers, request, error))
         return NULL;
     if (!layers_choose_profile(&layers, request->profile ? request->profile : "release", error))
         return NULL;
-    read_cache_config(&manifest->cache, files);
     manifest->settings = layers_stack(&layers, NULL);
-    if (manifest->exists) {
-        const ManifestFile *own = files->pdata[files->len - 1];
+    if (own) {
         manifest->name = intern(toml_text(own->top, "name"));
         if (!layers_read_targets(&layers, own, error))
             return NULL;

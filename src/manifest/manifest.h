@@ -4,6 +4,13 @@
 #include "manifest/settings.h"
 
 #define MANIFEST_FILE "cubuild.toml"
+/* As a manifest spells them. The first holds a link to each dependency, and the second what the steps made. */
+#define DEPENDENCY_FOLDER "target/.dependencies"
+#define GENERATED_FOLDER "target/.generated"
+/* It names the folder that a step writes to. */
+#define OUT_VARIABLE "CUBUILD_OUT"
+/* This file stands at the top of a fetched tree. Nothing above it has to do with that tree. */
+#define CHECKOUT_MARK ".cubuild-checkout"
 
 typedef enum { MANIFEST_BIN, MANIFEST_TEST, MANIFEST_LIB, MANIFEST_MODULE } ManifestKind;
 
@@ -49,6 +56,31 @@ typedef struct {
     Settings *settings;
 } ManifestSources;
 
+/* Which commit of a repository is meant. */
+typedef struct {
+    const char *kind; /* interned: "tag", "branch" or "rev"; NULL for the default branch */
+    const char *name;
+} GitRef;
+
+/* An entry of [dependencies]. */
+typedef struct {
+    const char *name;
+    const char *place; /* "cubuild.toml:3" */
+    const char *url;   /* as written, so it is unchecked and may hold a password */
+    GitRef ref;
+    bool has_submodules, overrides;
+    GPtrArray *include, *sources; /* folders and globs within its tree; NULL when not given */
+} ManifestDependency;
+
+/* A [[generate]] table. */
+typedef struct {
+    const char *place;
+    GPtrArray *command; /* a path in one of the two folders above is moved to where that really is */
+    GPtrArray *inputs;  /* globs, from the root or absolute */
+    GPtrArray *outputs; /* globs within the folder that the command writes to */
+    GPtrArray *env;     /* "NAME=value" sets a variable, and "NAME" says that the command reads it */
+} ManifestStep;
+
 typedef struct {
     const char *remote_url;      /* or NULL */
     bool remote_is_from_project; /* the user's config.toml does not name this URL, so it gets no token */
@@ -71,6 +103,13 @@ typedef struct {
     GPtrArray *targets;     /* of ManifestTarget: the library, then bins, tests and modules as written */
     GPtrArray *file_tables; /* of ManifestSources */
     CacheConfig cache;
+
+    /* The outline: what must be fetched and made before the rest can be read, which may name those files. */
+    GPtrArray *dependencies;   /* of ManifestDependency. Their names are among the settings' `packages` too */
+    GPtrArray *steps;          /* of ManifestStep */
+    GPtrArray *local_packages; /* the projects that `packages` names in any table, feature or profile */
+    bool has_library;
+    const char *generated; /* where GENERATED_FOLDER really is */
 } Manifest;
 
 /* Zero for the defaults. */
@@ -79,6 +118,10 @@ typedef struct {
     char *const *features; /* NULL-terminated; each a name, or several with commas */
     bool no_default_features, all_features;
     const Settings *overrides; /* from flags and the environment */
+    const Settings *prepared;  /* what dependencies and steps add to the top of the manifest */
+    /* Absolute, for a package: its DEPENDENCY_FOLDER and GENERATED_FOLDER lie under its user's target/. */
+    const char *dependency_folder, *generated_folder;
+    bool only_outline; /* leaves out the settings and the targets */
 } ManifestRequest;
 
 /* A folder without a manifest is no error. `root` is absolute; NULL reads only config.toml. `request` may be NULL.
@@ -90,6 +133,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
 /* What [[file]] tables set for a source of this target, less what the flags overrule. NULL when none names it. `table`
  * may be NULL. */
 Settings *manifest_source_settings(const Manifest *manifest, const ManifestTarget *table, const char *source);
+/* The entry of [dependencies], or NULL. */
+const ManifestDependency *manifest_dependency(const Manifest *manifest, const char *name);
+/* A word of a step's command, with `out` for $CUBUILD_OUT where that starts a path or an option's value. Interned. */
+const char *manifest_step_word(const char *word, const char *out);
 /* The [lib] table, or NULL. */
 const ManifestTarget *manifest_library(const Manifest *manifest);
 /* Whether the manifests that apply to `root` give the release and debug profiles different settings, or fail to load.

@@ -22,12 +22,14 @@ typedef enum {
     IN_FEATURE = 1 << 6,
     IN_PROFILE = 1 << 7,
     IN_SOURCE = 1 << 8,
+    IN_DEPENDENCY = 1 << 12,
+    IN_STEP = 1 << 13,
     IN_FILES = IN_CONFIG | IN_TOP,
     IN_PROGRAMS = IN_BIN | IN_TEST,
     IN_TARGETS = IN_PROGRAMS | IN_LIB | IN_MODULE,
     IN_PROJECT = IN_TOP | IN_TARGETS | IN_FEATURE | IN_PROFILE,
     IN_SETTINGS = IN_PROJECT | IN_CONFIG,
-    ANYWHERE = IN_SETTINGS | IN_SOURCE,
+    ANYWHERE = IN_SETTINGS | IN_SOURCE | IN_DEPENDENCY | IN_STEP,
 } Place;
 
 typedef enum { TEXT, TEXTS, TEXT_OR_TEXTS, SWITCH, SECONDS, COUNT, TABLE, TABLES, NAMED_TABLES } Shape;
@@ -48,6 +50,12 @@ static const TextRule any_text = {.regex = "^"};
 static const TextRule assignment = {.regex = "^[^=]+=", .meaning = "of the form NAME=value"};
 static const TextRule library_kind = {"static, shared"};
 static const TextRule module_format = {"ptx, cubin, fatbin"};
+static const TextRule git_ref = {.regex = "^(?![-/])(?!.*(\\.\\.|@\\{|//))[^\\s~^:?*[\\\\[:cntrl:]]+$",
+                                 .meaning = "a name that git allows, with no leading dash"};
+static const TextRule commit = {.regex = "^[0-9a-f]{7,64}$", .meaning = "a commit's hash, of at least 7 digits"};
+static const TextRule inner_path = {.regex = "^(?![/\\\\])(?!(.*[/\\\\])?\\.\\.([/\\\\]|$)).",
+                                    .meaning = "a relative path, without .."};
+static const TextRule variable = {.regex = "^[a-z_]\\w*(=|$)", .meaning = "NAME or NAME=value"};
 static const TextRule cache_size = {.regex = "^\\d{1,9}(\\.\\d+)? ?([kmgt]i?)?b?$",
                                     .meaning = "a size such as 500M or 20G"};
 
@@ -77,6 +85,19 @@ static const Key plain_keys[] = {
 
     {NULL}, /* all_keys() puts the settings here */
 
+    {"git", IN_DEPENDENCY, TEXT, "\"https://example.org/lib.git\""},
+    {"tag", IN_DEPENDENCY, TEXT, "\"v1.2.0\"", &git_ref},
+    {"branch", IN_DEPENDENCY, TEXT, "\"main\"", &git_ref},
+    {"rev", IN_DEPENDENCY, TEXT, "\"4f2a9c1\"", &commit},
+    {"include", IN_DEPENDENCY, TEXTS, "[\"include\"]", &inner_path},
+    {"sources", IN_DEPENDENCY, TEXTS, "[\"src/*.cpp\"]", &inner_path},
+    {"submodules", IN_DEPENDENCY, SWITCH, "false"},
+    {"override", IN_DEPENDENCY, SWITCH, "true"},
+    {"command", IN_STEP, TEXTS, "[\"python3\", \"generate.py\"]", &any_text},
+    {"inputs", IN_STEP, TEXTS, "[\"templates/*.in\"]"},
+    {"outputs", IN_STEP, TEXTS, "[\"*.cu\"]", &inner_path},
+    {"env", IN_STEP, TEXTS, "[\"HEAD_SIZES\"]", &variable},
+
     {"remote-cache", IN_FILES, TEXT, "\"https://cache.example.org\"", &any_text},
     {"remote-cache-read-only", IN_FILES, SWITCH, "true"},
     {"cache-size", IN_FILES, TEXT, "\"20G\"", &cache_size},
@@ -85,6 +106,8 @@ static const Key plain_keys[] = {
     {"test", IN_TOP, TABLES, "[[test]]", .inside = IN_TEST},
     {"module", IN_TOP, TABLES, "[[module]]", .inside = IN_MODULE},
     {"file", IN_TOP, TABLES, "[[file]]", .inside = IN_SOURCE},
+    {"generate", IN_TOP, TABLES, "[[generate]]", .inside = IN_STEP},
+    {"dependencies", IN_TOP, NAMED_TABLES, "[dependencies.NAME]", .inside = IN_DEPENDENCY},
     {"lib", IN_TOP, TABLE, "[lib]", .inside = IN_LIB},
     {"features", IN_TOP, NAMED_TABLES, "[features.NAME]", .inside = IN_FEATURE},
     {"profile", IN_FILES, NAMED_TABLES, "[profile.NAME]", .inside = IN_PROFILE},
@@ -92,17 +115,34 @@ static const Key plain_keys[] = {
 
 /* What other tools call these keys, too far from them for a spelling check. */
 static const char *const other_names[][2] = {
-    {"path", "main"},           {"path", "paths"},
-    {"sources", "paths"},       {"path", "source"},
-    {"file", "main"},           {"file", "source"},
-    {"src", "sources"},         {"srcs", "sources"},
-    {"type", "kind"},           {"kind", "format"},
-    {"type", "format"},         {"libraries", "libs"},
-    {"deps", "packages"},       {"dependencies", "packages"},
-    {"cflags", "host-flags"},   {"cxxflags", "host-flags"},
-    {"ldflags", "link-flags"},  {"flags", "nvcc-flags"},
-    {"standard", "std"},        {"architectures", "arch"},
-    {"definitions", "defines"}, {"include-dirs", "include"},
+    {"path", "main"},
+    {"path", "paths"},
+    {"sources", "paths"},
+    {"path", "source"},
+    {"file", "main"},
+    {"file", "source"},
+    {"src", "sources"},
+    {"srcs", "sources"},
+    {"type", "kind"},
+    {"kind", "format"},
+    {"type", "format"},
+    {"libraries", "libs"},
+    {"deps", "dependencies"},
+    {"dependencies", "packages"},
+    {"url", "git"},
+    {"repository", "git"},
+    {"commit", "rev"},
+    {"version", "tag"},
+    {"cmd", "command"},
+    {"run", "command"},
+    {"cflags", "host-flags"},
+    {"cxxflags", "host-flags"},
+    {"ldflags", "link-flags"},
+    {"flags", "nvcc-flags"},
+    {"standard", "std"},
+    {"architectures", "arch"},
+    {"definitions", "defines"},
+    {"include-dirs", "include"},
 };
 
 static const char *const shape_names[] = {
@@ -144,7 +184,7 @@ static const Key *find_key(const char *name, Place places);
  * beside the cache's URL. */
 static bool may_show_value(const ManifestFile *file, const Key *key)
 {
-    return !file->is_config && key && key->places != IN_FILES;
+    return !file->is_config && key && key->places != IN_FILES && !g_str_equal(key->name, "git");
 }
 
 static char *quote_line(const ManifestFile *file, int number)
@@ -237,6 +277,10 @@ static char *advise_on_key(const TomlNode *node, Place place)
             return g_strdup_printf("did you mean %s?", other_names[i][1]);
     if (node->type == NODE_TABLE && (g_str_equal(node->key, "package") || g_str_equal(node->key, "project")))
         return g_strdup("remove this line: name and the settings stand at the top, in no table");
+    if (place == IN_DEPENDENCY && g_str_equal(node->key, "path"))
+        return g_strdup("a project in a folder goes at the top of the file, as in: packages = [\"../core\"]");
+    if (place == IN_DEPENDENCY && g_regex_match_simple(SECRET_WORDS, node->key, G_REGEX_CASELESS, 0))
+        return g_strdup("git finds the password: use its credential helper, or an ssh key");
     if (!find_key(node->key, ANYWHERE) && g_regex_match_simple(SECRET_WORDS, node->key, G_REGEX_CASELESS, 0))
         return g_strdup("no file holds the cache's token: set " REMOTE_CACHE_TOKEN_VARIABLE " in the environment");
     const Key *elsewhere = find_key(node->key, ANYWHERE);
@@ -256,6 +300,11 @@ static char *advise_on_shape(const ManifestFile *file, const Key *key, const Tom
 {
     g_autofree char *written = g_strndup(file->text + node->begin, node->end - MIN(node->begin, node->end));
     bool is_number = node->type == NODE_NUMBER;
+    if (key->inside == IN_DEPENDENCY)
+        return g_strdup("under [dependencies], write: NAME = { git = \"URL\", tag = \"v1.2.0\" }\n"
+                        "  an installed library, or a project in a folder, goes in packages");
+    if (g_str_equal(key->name, "command"))
+        return g_strdup_printf("give each word by itself, since no shell reads it: command = %s", key->example);
     if (key->inside)
         return g_strdup_printf("write: %s", key->example);
     bool may_show = may_show_value(file, key) && !speaks_of_secrets(written);

@@ -11,6 +11,7 @@ typedef struct {
     char *text;
     TomlNode *top;
     bool is_config;
+    const char *dependency_folder, *generated_folder; /* as in ManifestRequest */
 } ManifestFile;
 
 ManifestFile *manifest_file_read(const char *path, const char *root, bool is_config, GError **error);
@@ -33,6 +34,10 @@ char *manifest_suggestion(const char *typed, const GPtrArray *known, const char 
 /* In manifest_settings.c. */
 /* A path written in the file, as the root sees it. */
 char *manifest_file_path(const ManifestFile *file, const char *written);
+/* Where a path in DEPENDENCY_FOLDER or GENERATED_FOLDER of a package really is. NULL for any other. */
+char *manifest_file_moved_path(const ManifestFile *file, const char *path);
+/* Adds the projects that `packages` names, anywhere under `node`. */
+void manifest_file_local_packages(const ManifestFile *file, const TomlNode *node, GPtrArray *paths);
 /* The sources that a glob matches. A folder stands for those under it. */
 GPtrArray *manifest_find_sources(const char *pattern, const char *root);
 /* Adds the sources that a path or glob names, or a list of them; one that names none is an error. */

@@ -11,6 +11,15 @@
 
 #include <string.h>
 
+char *manifest_file_moved_path(const ManifestFile *file, const char *path)
+{
+    if (file->dependency_folder && path_is_within(path, DEPENDENCY_FOLDER))
+        return g_strconcat(file->dependency_folder, path + strlen(DEPENDENCY_FOLDER), NULL);
+    if (file->generated_folder && path_is_within(path, GENERATED_FOLDER))
+        return g_strconcat(file->generated_folder, path + strlen(GENERATED_FOLDER), NULL);
+    return NULL;
+}
+
 char *manifest_file_path(const ManifestFile *file, const char *written)
 {
     g_autofree char *slashed = g_strdelimit(g_strdup(written), "\\", '/');
@@ -18,7 +27,10 @@ char *manifest_file_path(const ManifestFile *file, const char *written)
         return g_build_filename(observe_env("HOME") ? g_getenv("HOME") : "/", slashed + 2, NULL);
     g_autofree char *absolute = g_canonicalize_filename(slashed, path_folder(file->path));
     bool stays_absolute = file->is_config || (g_path_is_absolute(slashed) && !path_is_within(absolute, file->root));
-    return stays_absolute ? g_steal_pointer(&absolute) : path_relative(absolute, file->root);
+    if (stays_absolute)
+        return g_steal_pointer(&absolute);
+    g_autofree char *relative = path_relative(absolute, file->root);
+    return manifest_file_moved_path(file, relative) ?: g_steal_pointer(&relative);
 }
 
 GPtrArray *manifest_find_sources(const char *pattern, const char *root)
@@ -108,6 +120,16 @@ static bool names_project(const ManifestFile *file, const char *written)
     g_autofree char *manifest = g_build_filename(path_folder(file->path), written, MANIFEST_FILE, NULL);
     observe_path(manifest);
     return strpbrk(written, "/\\") || written[0] == '.' || file_exists(manifest);
+}
+
+void manifest_file_local_packages(const ManifestFile *file, const TomlNode *node, GPtrArray *paths)
+{
+    FOR_EACH (const TomlNode, child, node->children) {
+        if (child->type != NODE_STRING)
+            manifest_file_local_packages(file, child, paths);
+        else if (g_strcmp0(node->key, "packages") == 0 && node->type == NODE_LIST && names_project(file, child->text))
+            g_ptr_array_add(paths, path_with_slash(file, child->text));
+    }
 }
 
 static bool names_library_file(const ManifestFile *file, const char *written)

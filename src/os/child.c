@@ -44,7 +44,7 @@ static int spawn(Child *child, const GPtrArray *argv, const ChildOptions *given,
         posix_spawn_file_actions_addchdir_np(&files, options->cwd);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, given->has_no_terminal ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP);
     int problem = posix_spawn(&child->id, program, &files, &attributes, words, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
@@ -130,15 +130,20 @@ ChildResult child_result(int wait_status, const struct rusage *usage, int out, i
     };
 }
 
-bool child_poll(Child *child, ChildResult *result)
+static bool reap(Child *child, int options, ChildResult *result)
 {
     int status;
     struct rusage usage;
-    if (wait4(child->id, &status, WNOHANG, &usage) != child->id)
+    if (wait4(child->id, &status, options, &usage) != child->id)
         return false;
     child->id = 0;
     *result = child_result(status, &usage, child->out, child->err);
     return true;
+}
+
+bool child_poll(Child *child, ChildResult *result)
+{
+    return reap(child, WNOHANG, result);
 }
 
 static void signal_group(const Child *child, int number)
@@ -182,4 +187,20 @@ void child_free(Child *child)
     close(child->out);
     close(child->err);
     g_free(child);
+}
+
+bool child_run(const GPtrArray *argv, const ChildOptions *options, ProcessOutput *output, GError **error)
+{
+    Child *child = child_start(argv, options, error);
+    if (!child)
+        return false;
+    ChildResult result = {0};
+    bool has_ended;
+    while (!(has_ended = reap(child, 0, &result)) && errno == EINTR)
+        continue;
+    if (!has_ended)
+        error_set_from_errno(error, "cannot wait for %s", (char *)argv->pdata[0]);
+    *output = result.output;
+    child_free(child);
+    return has_ended;
 }

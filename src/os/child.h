@@ -10,6 +10,7 @@ typedef struct {
     const char *stdout_path; /* NULL: captured */
     bool merges_stderr;      /* it goes where stdout does */
     bool needs_to_clean_up;  /* is asked to end, where others are killed */
+    bool has_no_terminal;    /* it cannot open /dev/tty, so a question to the user fails and does not hang */
 } ChildOptions;
 
 typedef struct {
@@ -31,6 +32,9 @@ void child_stop(Child *child);
 void child_pause(const Child *child, bool paused);
 /* Stops whatever of the group still runs, and waits for the child. */
 void child_free(Child *child);
+
+/* Runs a child to its end. Its failure is no error: see its status. */
+bool child_run(const GPtrArray *argv, const ChildOptions *options, ProcessOutput *output, GError **error);
 
 /* For os/ alone. */
 struct rusage;

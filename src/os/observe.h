@@ -9,6 +9,9 @@
 void observe_path(const char *path);
 /* As observe_path(), for a caller that holds a settled stamp from before it read the file. */
 void observe_stamp(const char *path, const Stamp *stamp);
+/* A file that comes to match this absolute glob would matter. That is for listeners: the stamps of the folders in
+ * which it was expanded say the rest. */
+#define observe_pattern(pattern) observe_path(pattern)
 /* g_getenv(), with an empty value as NULL. */
 const char *observe_env(const char *name);
 /* The result rests on something that no stamp shows, such as the time of day. */

@@ -31,6 +31,20 @@ void package_free(Package *package)
     g_free(package);
 }
 
+void package_merge(Package *package, const Package *other)
+{
+    if (g_strcmp0(other->std, package->std) > 0)
+        package->std = other->std;
+    strlist_extend_once(package->include_dirs, other->include_dirs);
+    strlist_extend_once(package->late_include_dirs, other->late_include_dirs);
+    strlist_extend_once(package->defines, other->defines);
+    strlist_extend_once(package->nvcc_flags, other->nvcc_flags);
+    strlist_extend(package->host_flags, other->host_flags);
+    strlist_extend(package->link_flags, other->link_flags);
+    strlist_extend_once(package->libs, other->libs);
+    strlist_extend_once(package->lib_dirs, other->lib_dirs);
+}
+
 char *package_bare_name(const char *name)
 {
     g_autofree char *lower = g_strdelimit(g_ascii_strdown(name, -1), "-.", '_');

@@ -7,7 +7,7 @@ typedef struct {
     const char *origin;  /* where it was found, for a reason: "pkg-config's opencv4" */
     const char *project; /* the absolute folder of another cubuild project, and then all below is empty; else NULL */
     const char *std;     /* the oldest standard that its headers accept, or NULL */
-    /* Lists of strings, never NULL; paths are absolute. */
+    /* Lists of strings, never NULL; paths are absolute, but for header folders under the project's target/. */
     GPtrArray *include_dirs;      /* they must come before the toolkit's, since a package may bring its own CCCL */
     GPtrArray *late_include_dirs; /* these hold parts of another toolkit too, so they come after the chosen one's */
     GPtrArray *defines, *nvcc_flags, *host_flags, *link_flags;
@@ -15,10 +15,14 @@ typedef struct {
     GPtrArray *lib_dirs; /* for the link and for the run path */
 } Package;
 
+/* With nothing in it. */
+Package *package_new(const char *name);
 /* A `name` with a slash is a project's folder, relative to `root`. The error says where it looked and what to install.
  * All that it reads is reported to os/observe.h. */
 Package *package_find(const char *name, const char *root, const Toolkit *toolkit, GError **error);
 /* The installed package of headers alone, such as Eigen, that has a header of this name; or NULL. */
 Package *package_with_header(const char *header, const char *root, const Toolkit *toolkit);
+/* Adds all that `other` asks for. */
+void package_merge(Package *package, const Package *other);
 void package_free(Package *package);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_free)

@@ -13,7 +13,6 @@ typedef struct {
     GPtrArray *site_dirs;                 /* the Python environments that were searched */
 } PackageSearch;
 
-Package *package_new(const char *name);
 /* In lower case, with _ for - and ., and without "nvidia_", "lib" or "_cu13". */
 char *package_bare_name(const char *name);
 

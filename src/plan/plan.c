@@ -79,6 +79,8 @@ Plan *plan_new(Manifest *manifest, const char *name, const char *output_folder)
                .decisions = g_ptr_array_new_with_free_func(g_free),
                .messages = g_ptr_array_new_with_free_func(g_free),
                .manifest = manifest,
+               .dependencies = g_ptr_array_new(),
+               .packages = g_ptr_array_new_with_free_func((GDestroyNotify)plan_free),
                .other_toolchains = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_free),
                .library_indexes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)library_index_free),
                .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)});
@@ -95,6 +97,8 @@ void plan_free(Plan *plan)
     g_ptr_array_unref(plan->decisions);
     g_ptr_array_unref(plan->messages);
     g_clear_pointer(&plan->manifest, manifest_free);
+    g_ptr_array_unref(plan->dependencies);
+    g_ptr_array_unref(plan->packages);
     g_ptr_array_unref(plan->other_toolchains);
     g_hash_table_unref(plan->told);
     g_free(plan);

@@ -85,6 +85,16 @@ typedef struct {
     const char *text;
 } Message;
 
+/* A repository that has been fetched. DEPENDENCY_FOLDER/NAME is a link to its tree. */
+typedef struct {
+    const char *name;
+    const char *url; /* without credentials; a relative one starts from the root */
+    const char *ref; /* for people: "tag v1.2" */
+    const char *commit;
+    const char *folder; /* absolute, in the store */
+    bool has_submodules, has_credentials;
+} Dependency;
+
 typedef struct {
     const char *root; /* absolute */
     const char *name;
@@ -96,6 +106,9 @@ typedef struct {
     GPtrArray *decisions;  /* of Decision */
     GPtrArray *messages;   /* of Message: what the user should be told, each once */
     Manifest *manifest;
+    /* Both stay empty in the plan of a package. */
+    GPtrArray *dependencies;     /* of Dependency, those of dependencies and packages included */
+    GPtrArray *packages;         /* of Plan: the other projects that it uses, each after those that it needs */
     GPtrArray *other_toolchains; /* of Toolchain: those that only some targets use */
     GHashTable *library_indexes; /* Toolchain -> the LibraryIndex that link lines borrow */
     GHashTable *told;            /* keeps decisions and messages from repeating */

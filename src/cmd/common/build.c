@@ -151,7 +151,8 @@ static int run_project(void (*run)(const ProjectRequest *, Build *), const Build
                               .may_skip = may_skip && !options->engine.timings,
                               .option_words = words,
                               .open_engine = run == plan_project ? open_engine_to_plan : open_engine_to_build,
-                              .on_wait = build_report_wait};
+                              .on_wait = build_report_wait,
+                              .report = report_line};
     if (listener.on_start)
         listener.on_start();
     run(&project, build);

@@ -18,7 +18,8 @@ static char *folder, *profile;
 static const GOptionEntry where_entries[] = {
     {"directory", 'C', 0, TEXT, &folder, "Use the project in DIR; other paths then start from there", "DIR"},
     {"profile", 0, 0, TEXT, &profile, "release (the default), profile, debug, or one of the manifest's", "NAME"},
-    {"frozen", 0, 0, SWITCH, &options.frozen, "Fail where inference would add to the manifest"},
+    {"frozen", 0, 0, SWITCH, &options.frozen,
+     "Fail where inference would add to the manifest, or a pin to cubuild.lock"},
     {"json", 0, 0, SWITCH, &options.json, "Print the result as one JSON object"},
     {NULL},
 };

@@ -1,0 +1,263 @@
+#include "generate/generate.h"
+
+#include "base/strlist.h"
+#include "base/text.h"
+#include "cache/sealed.h"
+#include "generate/key.h"
+#include "os/child.h"
+#include "os/file.h"
+#include "os/observe.h"
+#include "os/wildcard.h"
+
+#include <string.h>
+
+/* In the folder of generated files. No output has a hidden name. */
+#define RECORD_FOLDER ".steps"
+#define WORK_FOLDER ".out"
+/* The digest of the outputs, and their names. */
+#define RECORD_TYPE "(saay)"
+enum { MOST_NAMED = 5 };
+
+typedef struct {
+    const char *root;
+    const char *folder; /* absolute */
+    const Digest *context;
+    Reporter *report;
+    GHashTable *makers; /* the name of each output so far -> its ManifestStep */
+    GPtrArray *records; /* the names of those that are in use */
+} Generation;
+
+/* False when one is missing. */
+static bool digest_outputs(const char *folder, const GPtrArray *names, DigestHex *hex)
+{
+    Hasher hasher = hasher_start("step outputs");
+    FOR_EACH (const char, name, names) {
+        g_autofree char *path = path_in(folder, name);
+        Digest digest;
+        if (!digest_of_program(path, &digest))
+            return false;
+        hasher_add_digest(&hasher, &digest);
+    }
+    Digest all = hasher_digest(&hasher);
+    *hex = digest_hex(&all);
+    return true;
+}
+
+static const char *record_path(const Generation *generation, const Digest *key)
+{
+    return intern_printf("%s/" RECORD_FOLDER "/%.32s", generation->folder, digest_hex(key).text);
+}
+
+/* The outputs of the run with this key, if they are all still as it left them; else NULL. */
+static GPtrArray *current_outputs(const Generation *generation, const Digest *key)
+{
+    g_autoptr(GBytes) saved = sealed_read(record_path(generation, key), key);
+    if (!saved)
+        return NULL;
+    g_autoptr(GVariant) record =
+        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(RECORD_TYPE), saved, false));
+    const char *expected;
+    g_autofree char **listed = NULL;
+    g_variant_get(record, "(&s^a&ay)", &expected, &listed);
+    g_autoptr(GPtrArray) names = strlist_from_strv(listed);
+    DigestHex found;
+    bool is_current = digest_outputs(generation->folder, names, &found) && g_str_equal(found.text, expected);
+    return is_current ? g_steal_pointer(&names) : NULL;
+}
+
+static void save_record(const Generation *generation, const Digest *key, const char *made_in, const GPtrArray *names)
+{
+    DigestHex outputs;
+    if (!digest_outputs(made_in, names, &outputs))
+        return;
+    g_autofree char **listed = strlist_borrow_strv(names);
+    g_autoptr(GVariant) record = g_variant_ref_sink(g_variant_new("(s^aay)", outputs.text, listed));
+    sealed_write(record_path(generation, key), key, g_variant_get_data(record), g_variant_get_size(record));
+}
+
+static bool run_command(const Generation *generation, const ManifestStep *step, const char *out, GError **error)
+{
+    g_autoptr(GPtrArray) argv = strlist_new();
+    FOR_EACH (const char, word, step->command)
+        strlist_add(argv, manifest_step_word(word, out));
+    /* Python would write among the sources, or into the store. */
+    g_autoptr(GPtrArray) env = strlist_of("PYTHONDONTWRITEBYTECODE=1");
+    FOR_EACH (const char, variable, step->env)
+        if (strchr(variable, '='))
+            strlist_add(env, variable);
+    strlist_addf(env, "PWD=%s", generation->root);
+    strlist_addf(env, OUT_VARIABLE "=%s", out);
+    g_auto(ProcessOutput) output = {0};
+    ChildOptions options = {{generation->root, env}, .merges_stderr = true, .has_no_terminal = true};
+    if (!child_run(argv, &options, &output, error))
+        return false;
+    g_autofree char *said = text_printable(g_strchomp(output.out), -1);
+    if (*said)
+        generation->report("%s", said);
+    return output.status == 0 || fail(error, "%s ended with status %d, so nothing that it wrote is used",
+                                      (char *)argv->pdata[0], output.status);
+}
+
+/* The files under a folder, relative to it, hidden ones aside. */
+static GPtrArray *files_in(const char *folder)
+{
+    g_autoptr(GPtrArray) paths = wildcard_expand(folder, "**", WILDCARD_UNOBSERVED);
+    GPtrArray *names = strlist_new();
+    FOR_EACH (const char, path, paths)
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            strlist_add(names, path + strlen(folder) + 1);
+    return names;
+}
+
+static const char *name_some(const GPtrArray *names)
+{
+    g_autoptr(GPtrArray) shown = strlist_new();
+    for (guint i = 0; i < MIN(names->len, MOST_NAMED); i++)
+        g_ptr_array_add(shown, text_printable(names->pdata[i], -1));
+    return intern_printf("%s%s", strlist_commas(shown), names->len > MOST_NAMED ? ", ..." : "");
+}
+
+static bool covers(const char *pattern, const char *name)
+{
+    return g_str_equal(pattern, ".") || wildcard_covers(pattern, name);
+}
+
+/* Of the files that the step wrote, those that `outputs` names. */
+static GPtrArray *choose_outputs(const Generation *generation, const ManifestStep *step, const char *out,
+                                 GError **error)
+{
+    g_autoptr(GPtrArray) written = files_in(out), kept = strlist_new(), dropped = strlist_new();
+    if (!written->len)
+        return fail_null(error, "the step wrote nothing into the folder that " OUT_VARIABLE " names\n"
+                                "  have it read that variable, or give it the folder as a word: \"$" OUT_VARIABLE "\"");
+    g_autoptr(GPtrArray) unmatched = strlist_copy(step->outputs);
+    FOR_EACH (const char, name, written) {
+        bool is_output = !step->outputs->len;
+        FOR_EACH (const char, pattern, step->outputs) {
+            if (!covers(pattern, name))
+                continue;
+            is_output = true;
+            strlist_remove(unmatched, pattern);
+        }
+        strlist_add(is_output ? kept : dropped, name);
+    }
+    if (unmatched->len)
+        return fail_null(error, "the step wrote nothing that matches %s, which `outputs` lists\n  it wrote: %s",
+                         strlist_commas(unmatched), name_some(written));
+    if (dropped->len)
+        generation->report("%s: left out, since `outputs` does not list them: %s", step->place, name_some(dropped));
+    return g_steal_pointer(&kept);
+}
+
+static bool claim_outputs(Generation *generation, const ManifestStep *step, const GPtrArray *names, GError **error)
+{
+    FOR_EACH (const char, name, names) {
+        const ManifestStep *other = g_hash_table_lookup(generation->makers, intern(name));
+        if (other)
+            return fail(error, "this step and the one at %s both write %s\n  give one of the files another name",
+                        other->place, name);
+        g_hash_table_insert(generation->makers, (char *)intern(name), (void *)step);
+    }
+    return true;
+}
+
+static bool install(const Generation *generation, const char *out, const char *name, GError **error)
+{
+    g_autofree char *fresh = path_in(out, name), *path = path_in(generation->folder, name);
+    Digest fresh_digest, old_digest;
+    if (digest_of_program(fresh, &fresh_digest) && digest_of_program(path, &old_digest) &&
+        digest_equal(&fresh_digest, &old_digest))
+        return true;
+    /* What was a file may now be a folder, and the other way round. */
+    for (const char *above = path_folder(name); !g_str_equal(above, "."); above = path_folder(above)) {
+        g_autofree char *place = path_in(generation->folder, above);
+        if (!file_is_folder(place) && !tree_remove(place, error))
+            return false;
+    }
+    return (!file_is_folder(path) || tree_remove(path, error)) && file_copy(fresh, path, error);
+}
+
+static GPtrArray *run_step(Generation *generation, const ManifestStep *step, const StepKey *key, const char *out,
+                           GError **error)
+{
+    generation->report("generating: %s", intern_take(strlist_to_shell(step->command)));
+    if (key->unmatched)
+        generation->report("%s: no file matches the input %s", step->place, key->unmatched);
+    if (!tree_remove(out, error) || !folder_make(out, error) || !run_command(generation, step, out, error))
+        return NULL;
+    g_autoptr(GPtrArray) names = choose_outputs(generation, step, out, error);
+    if (!names || !claim_outputs(generation, step, names, error))
+        return NULL;
+    FOR_EACH (const char, name, names)
+        if (!install(generation, out, name, error))
+            return NULL;
+    /* There is no telling which version of an input that was saved meanwhile the step has read. */
+    StepKey after;
+    if (step_key(step, generation->root, generation->context, &after, NULL) &&
+        digest_equal(&after.stamps, &key->stamps))
+        save_record(generation, &key->digest, out, names);
+    else
+        observe_unrepeatable();
+    return g_steal_pointer(&names);
+}
+
+static bool update_step(Generation *generation, const ManifestStep *step, GError **error)
+{
+    StepKey key;
+    if (!step_key(step, generation->root, generation->context, &key, error))
+        return false;
+    strlist_add(generation->records, path_name(record_path(generation, &key.digest)));
+    g_autoptr(GPtrArray) names = current_outputs(generation, &key.digest);
+    if (names)
+        return claim_outputs(generation, step, names, error);
+    g_autofree char *out = path_in(generation->folder, WORK_FOLDER);
+    names = run_step(generation, step, &key, out, error);
+    tree_remove(out, NULL);
+    return names;
+}
+
+/* `below` is relative to the folder of generated files, or NULL. */
+static bool remove_stale(const Generation *generation, const char *below, GError **error)
+{
+    g_autofree char *folder = g_build_filename(generation->folder, below, NULL);
+    g_autoptr(GPtrArray) entries = folder_list(folder);
+    FOR_EACH (const char, entry, entries) {
+        g_autofree char *name = path_in(below, entry), *path = path_in(folder, entry);
+        if ((!below && *entry == '.') || g_hash_table_contains(generation->makers, intern(name)))
+            continue;
+        bool is_folder = file_is_folder(path) && !file_is_link(path);
+        if (is_folder ? !remove_stale(generation, name, error) : !tree_remove(path, error))
+            return false;
+        folder_remove(path);
+    }
+    return true;
+}
+
+static void remove_old_records(const Generation *generation)
+{
+    g_autofree char *folder = path_in(generation->folder, RECORD_FOLDER);
+    g_autoptr(GPtrArray) names = folder_list(folder);
+    FOR_EACH (const char, name, names)
+        if (!strlist_has(generation->records, name))
+            tree_remove(intern_take(path_in(folder, name)), NULL);
+}
+
+bool generate_sources(const Manifest *outline, const Digest *context, Reporter *report, GError **error)
+{
+    g_autofree char *folder = path_in(outline->root, outline->generated);
+    g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) records = strlist_new();
+    Generation generation = {outline->root, folder, context, report, makers, records};
+    FOR_EACH (const ManifestStep, step, outline->steps) {
+        if (!update_step(&generation, step, error)) {
+            g_prefix_error(error, "%s: ", step->place);
+            return false;
+        }
+    }
+    remove_old_records(&generation);
+    if (!remove_stale(&generation, NULL, error))
+        return false;
+    FOR_EACH_ENTRY (name, step, makers)
+        observe_path(intern_take(path_in(folder, name)));
+    return true;
+}
