@@ -13,6 +13,9 @@ typedef struct {
     void (*barrier_completed)(EmuBlock *block, uint32_t barrier, const uint32_t lanes[EMU_WARP_SIZE]);
     /* For every collective. `lanes` are those of `mask` that had not exited. */
     void (*collective_completed)(EmuBlock *block, uint32_t warp, uint32_t mask, uint32_t lanes);
+    /* An arrival at a barrier in shared memory, and a test that finds its phase complete. */
+    void (*mbarrier_arrived)(EmuThread *thread, const void *barrier);
+    void (*mbarrier_passed)(EmuThread *thread, const void *barrier);
     /* These two are called for each block of the heap too, with the kind EMU_HEAP_MEMORY and the name "malloc". */
     void *(*allocated)(const EmuAllocation *allocation);
     void (*released)(const EmuAllocation *allocation);

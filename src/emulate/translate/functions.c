@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "emulate/translate/calls.h"
+#include "emulate/translate/convergence.h"
 #include "emulate/translate/instructions.h"
 #include "emulate/translate/source_lines.h"
 
@@ -48,7 +49,7 @@ static void emit_return(Emitter *emitter)
 static void emit_exit(Emitter *emitter)
 {
     const ThreadContext *context = emitter->context;
-    emit_code(emitter, emitter->function->is_kernel ? "return;" : "emu_exit(t);");
+    emit_code(emitter, emitter->function->is_kernel ? "return;" : "emu_exit_thread(t);");
     if (!emitter->function->is_kernel)
         routine_add_traits(context->routine, ROUTINE_EXITS);
 }
@@ -120,12 +121,16 @@ static bool emit_supported(Emitter *emitter, const IrInstruction *instruction)
     return instruction_emit(emitter, instruction);
 }
 
-static void append_instruction(Emitter *emitter, const IrInstruction *instruction, GString *code)
+static void append_instruction(Emitter *emitter, const ConvergencePlan *plan, const IrInstruction *instruction,
+                               GString *code)
 {
     const ThreadContext *context = emitter->context;
     if (instruction->is_target)
         g_string_append_printf(code, "L%u:;", instruction->position);
-    if (!emit_supported(emitter, instruction))
+    convergence_emit_loop_head(plan, instruction, code);
+    if (emit_supported(emitter, instruction))
+        convergence_emit(plan, emitter);
+    else
         emitter_apply(emitter, instruction, emit_unsupported);
     if (emitter->effects & EFFECT_WAITS)
         routine_add_traits(context->routine, ROUTINE_WAITS);
@@ -168,6 +173,8 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
     ThreadContext context = {program, translated->routine};
     g_auto(Emitter) emitter;
     emitter_init(&emitter, &thread_form, &context, function);
+    g_autoptr(ConvergencePlan) plan = convergence_plan_new(program, translated->routine);
+    translated->polls = translated->routine->traits & ROUTINE_SPINS;
 
     const IrLocation *line = NULL;
     for (guint i = 0; i < function->instructions->len && !line; i++)
@@ -177,7 +184,7 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
     append_frame(program, translated->routine, code);
     FOR_EACH (IrInstruction, instruction, function->instructions) {
         append_line_directive(instruction, &line, code);
-        append_instruction(&emitter, instruction, code);
+        append_instruction(&emitter, plan, instruction, code);
     }
     g_string_append(code, "}\n");
     strlist_extend_once(translated->includes, emitter.includes);

@@ -1,9 +1,13 @@
 #include "emulate/translate/instructions.h"
 
+#include "emulate/translate/collectives.h"
+#include "emulate/translate/mbarriers.h"
 #include "emulate/translate/movement.h"
 
 static const InstructionRule *const tables[] = {
     movement_rules,
+    collective_rules,
+    mbarrier_rules,
 };
 
 /* The rules for each opcode, in the order of the tables. */

@@ -8,6 +8,7 @@ typedef enum {
     ROUTINE_WAITS = 4, /* known once the functions are translated, which is before the kernels */
     ROUTINE_EXITS = 8, /* a function, not a kernel, ends its thread */
     ROUTINE_CALLS_POINTER = 16,
+    ROUTINE_SPINS = 32, /* one of its loops polls; known as early as ROUTINE_WAITS */
 } RoutineTrait;
 
 /* A kernel, or a function that one can reach. */

@@ -2,6 +2,7 @@
 
 #include "emulate/ptx/parser.h"
 #include "emulate/translate/calls.h"
+#include "emulate/translate/convergence.h"
 #include "emulate/translate/module_table.h"
 #include "emulate/translate/shared_layout.h"
 
@@ -113,6 +114,8 @@ GPtrArray *translate_ptx(const GPtrArray *texts, const TranslationOptions *optio
         return NULL;
     g_autoptr(DeviceProgram) program = program_link(modules, options);
     shared_layout_assign(program);
+    FOR_EACH (Routine, routine, program->routines)
+        routine_add_traits(routine, convergence_traits(routine->function));
 
     /* Functions go first, since a kernel's form depends on whether they wait. */
     g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(translated_free);
