@@ -63,6 +63,8 @@ static const Command *command_named_by(const char *program)
     const char *name = path_name(program);
     if (g_str_equal(name, "cubuild-cc"))
         return find_command("cc");
+    if (g_str_equal(name, "ld") || g_str_has_prefix(name, "ld."))
+        return find_command("ld");
     return g_str_equal(name, "nvcc") ? find_command("nvcc") : NULL;
 }
 

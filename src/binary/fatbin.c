@@ -197,8 +197,9 @@ static bool read_entries(GBytes *entries, bool is_relocatable, GPtrArray *images
     return true;
 }
 
-bool fatbin_read(GBytes *contents, bool is_relocatable, GPtrArray *images, GError **error)
+GPtrArray *fatbin_split(GBytes *contents, GError **error)
 {
+    g_autoptr(GPtrArray) fatbins = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     size_t size;
     const char *data = g_bytes_get_data(contents, &size);
     for (guint64 offset = 0; offset < size;) {
@@ -209,15 +210,28 @@ bool fatbin_read(GBytes *contents, bool is_relocatable, GPtrArray *images, GErro
         FatbinHeader header;
         if (!bytes_copy(contents, offset, &header, sizeof header) || header.magic != FATBIN_MAGIC ||
             header.header_size < sizeof header)
-            return fail(error, "there is no fatbin header at byte %" G_GUINT64_FORMAT " of its device code", offset);
-        g_autoptr(GBytes) entries = bytes_slice(contents, offset + header.header_size, header.size);
-        if (!entries)
-            return fail(error, "a fatbin is cut short");
+            return fail_null(error, "there is no fatbin header at byte %" G_GUINT64_FORMAT " of its device code",
+                             offset);
+        GBytes *fatbin = header.size < size ? bytes_slice(contents, offset, header.header_size + header.size) : NULL;
+        if (!fatbin)
+            return fail_null(error, "a fatbin is cut short");
+        g_ptr_array_add(fatbins, fatbin);
+        offset += g_bytes_get_size(fatbin);
+    }
+    return g_steal_pointer(&fatbins);
+}
+
+bool fatbin_read(GBytes *contents, bool is_relocatable, GPtrArray *images, GError **error)
+{
+    g_autoptr(GPtrArray) fatbins = fatbin_split(contents, error);
+    FOR_EACH (GBytes, fatbin, fatbins) {
+        FatbinHeader header;
+        bytes_copy(fatbin, 0, &header, sizeof header);
+        g_autoptr(GBytes) entries = bytes_slice(fatbin, header.header_size, header.size);
         if (!read_entries(entries, is_relocatable, images, error))
             return false;
-        offset += header.header_size + header.size;
     }
-    return true;
+    return fatbins;
 }
 
 bool fatbin_read_embedded(const ElfFile *file, GPtrArray *images, GError **error)

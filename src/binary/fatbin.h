@@ -31,6 +31,8 @@ const char *image_architecture(const DeviceImage *image);
 GBytes *device_image_unpack(const DeviceImage *image, GError **error);
 
 bool is_fatbin(GBytes *contents);
+/* Of GBytes: each of several fatbins in a row, with its header. */
+GPtrArray *fatbin_split(GBytes *contents, GError **error);
 /* Appends the images of one fatbin or of several in a row, and unpacks none. */
 bool fatbin_read(GBytes *contents, bool is_relocatable, GPtrArray *images, GError **error);
 /* As fatbin_read(), for all the fatbins of a host object, library or program. */

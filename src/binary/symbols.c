@@ -206,12 +206,18 @@ static bool add_object(SymbolFile *file, const char *path, GBytes *contents, Sym
 static bool add_archive(SymbolFile *file, const char *path, GBytes *contents, SymbolDetail detail, GError **error)
 {
     g_autoptr(GPtrArray) members = archive_members(path, contents, error);
+    guint place = 0;
     FOR_EACH (const ArchiveMember, member, members) {
         strlist_add(file->files, member->path);
-        if (is_elf(member->contents) && !add_object(file, path, member->contents, detail, error)) {
+        if (!is_elf(member->contents))
+            continue;
+        if (!add_object(file, path, member->contents, detail, error)) {
             g_prefix_error(error, "%s(%s) is damaged: ", path, member->name);
             return false;
         }
+        ObjectSymbols *object = file->objects->pdata[file->objects->len - 1];
+        object->member = g_string_chunk_insert(file->strings, member->name);
+        object->place = place++;
     }
     return members;
 }

@@ -18,6 +18,8 @@ typedef struct {
     const char *path;   /* the file that holds it: for a linker script, the file that the script names */
     bool is_shared;     /* a shared library or a program */
     GPtrArray *symbols; /* of Symbol */
+    const char *member; /* its name in an archive, or NULL */
+    guint place;        /* there, among the members that are objects */
     bool has_device_code;
     bool has_relocatable_device_code; /* compiled with -rdc or -dlto, so it needs a device link */
 

@@ -10,16 +10,20 @@
 #include "export/compile_commands.h"
 #include "os/file.h"
 #include "os/observe.h"
+#include "os/system.h"
 #include "plan/freeze.h"
 
 /* All that a result depends on and no observation shows. */
 static Digest request_digest(const ProjectRequest *request)
 {
     const Settings *overrides = request->manifest.overrides;
-    g_autofree char *choices = g_strdup_printf("%d %d", request->infer.selection, request->frozen);
+    g_autofree char *choices =
+        g_strdup_printf("%d %d %d", request->infer.selection, request->frozen, overrides->emulate);
     Hasher hasher = hasher_start("build request");
     hasher_add(&hasher, request->infer.root, path_here(), choices, request->manifest.profile,
                request->infer.default_arch, overrides->cuda, overrides->host_compiler, overrides->arch);
+    /* Emulated code is made for this processor. */
+    hasher_add(&hasher, overrides->emulate_checks, system_vector_features());
     hasher_add_list(&hasher, request->option_words);
     FOR_EACH (const char, name, request->infer.names)
         hasher_add(&hasher, name);
@@ -37,7 +41,7 @@ static bool load_and_infer(const ProjectRequest *request, Build *build)
     g_autoptr(Manifest) manifest = workspace_load(workspace, root, &request->manifest, &build->error);
     if (!manifest)
         return false;
-    g_autofree char *folder = path_in(build->target->path, manifest->profile);
+    g_autofree char *folder = path_in(build->target->path, manifest_folder(manifest));
     build->outputs = outputs_open(folder);
     build->engine = request->open_engine(&manifest->cache, &build->error);
     if (!build->engine)
@@ -64,7 +68,9 @@ static void withdraw_outputs(const ProjectRequest *request, Build *build)
     if (build->error->code == ERROR_USAGE || !meant_all || ptr_array_at(request->infer.names, 0))
         return;
     const char *profile = request->manifest.profile;
-    g_autofree char *folder = path_in(build->target->path, profile ? profile : "release");
+    bool emulates = request->manifest.overrides->emulate == CHOICE_ON;
+    g_autofree char *folder =
+        g_strconcat(build->target->path, "/", profile ?: "release", emulates ? EMULATED_SUFFIX : "", NULL);
     if (!build->outputs && inventory_exists(folder))
         build->outputs = inventory_open(folder);
     if (build->outputs)

@@ -77,6 +77,8 @@ static Settings *shared_settings(const Settings *user)
     shared->cuda = g_strdup(user->cuda);
     shared->host_compiler = g_strdup(user->host_compiler);
     shared->arch = g_strdup(user->arch);
+    shared->emulate = user->emulate == CHOICE_ON ? CHOICE_ON : CHOICE_OFF;
+    shared->emulate_checks = g_strdup(user->emulate_checks);
     shared->cudart = g_strdup(user->cudart);
     return shared;
 }

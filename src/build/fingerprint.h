@@ -18,6 +18,7 @@ typedef struct {
     const char *toolkit_root;
     GPtrArray *messages;  /* of Message */
     GPtrArray *artifacts; /* of Artifact: the targets that were built */
+    bool is_emulated;
 } BuildSummary;
 
 BuildSummary *build_summary_of(const Plan *plan);

@@ -19,6 +19,8 @@ static void on_linked(const LinkResult *result, void *data)
     target->built = result->ok;
     target->failed = !result->ok;
     g_autofree char *said = g_strconcat(result->out ? result->out : "", result->err, NULL);
+    if (result->ok && result->note)
+        plan_say(link->plan, MESSAGE_NOTE, "%s", result->note);
     if (result->error)
         plan_say(link->plan, MESSAGE_ERROR, "%s", result->error->message);
     else if (!result->ok && target->undefined_report && strstr(said, "ndefined "))
@@ -36,12 +38,15 @@ static void start_link(Plan *plan, Target *target, Engine *engine)
     static const LinkKind kinds[] = {[TARGET_PROGRAM] = LINK_PROGRAM,
                                      [TARGET_STATIC_LIBRARY] = LINK_STATIC_LIBRARY,
                                      [TARGET_SHARED_LIBRARY] = LINK_SHARED_LIBRARY};
+    g_autofree char *output_folder = path_in(plan->root, plan->output_folder);
+    g_autofree char *emulator_folder = path_in(output_folder, OBJECT_FOLDER "/emulator");
     LinkRequest request = {.kind = kinds[target->kind],
                            .line = target->link_line,
                            .output = target->output,
                            .soname = target->kind == TARGET_SHARED_LIBRARY ? path_name(target->output) : NULL,
                            .nvcc_flags = target->device_link_flags,
-                           .keep_equal_output = true};
+                           .keep_equal_output = true,
+                           .emulator_folder = emulator_folder};
     link_submit(engine, &request, on_linked, heap_copy((TargetLink){plan, target}));
 }
 

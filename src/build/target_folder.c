@@ -150,7 +150,8 @@ void target_folder_close(TargetFolder *target)
 
 bool target_folder_clean(TargetFolder *target, const char *profile, GError **error)
 {
-    g_autoptr(GPtrArray) names = profile ? strlist_of(profile) : folder_list(target->path);
+    g_autoptr(GPtrArray) names =
+        profile ? strlist_of(profile, intern_printf("%s" EMULATED_SUFFIX, profile)) : folder_list(target->path);
     FOR_EACH (const char, name, names) {
         g_autofree char *folder = path_in(target->path, name);
         if (!inventory_exists(folder))

@@ -2,8 +2,10 @@
 #include "base/error.h"
 #include "base/strlist.h"
 #include "cmd/common/build.h"
+#include "cmd/common/build_options.h"
 #include "cmd/common/report.h"
 #include "cmd/common/subject.h"
+#include "emulate/recognition.h"
 #include "os/file.h"
 #include "os/library_file.h"
 #include "ship/statement.h"
@@ -71,6 +73,9 @@ static void print_result(const Contents *contents, const char *output)
 /* `target` is the plan's program, or NULL for a program that was built some other way. */
 static int make_bundle(const BundleOptions *options, const char *program, const Plan *plan, const Target *target)
 {
+    if (file_runs_on(program) == RUNS_ON_EMULATOR)
+        return report_usage("%s is emulated, and a bundle is for machines with a GPU\n  %s", path_shown(program),
+                            plan ? "add --no-emulate" : "build it again without --emulate");
     g_autoptr(GPtrArray) data = strlist_new(), modules = strlist_new(), library_dirs = strlist_new();
     g_autoptr(GPtrArray) linked_in = strlist_new(), opened = strlist_from_strv(options->libraries);
     const char *name = path_name(program);
@@ -117,6 +122,8 @@ static bool check_arguments(const BundleOptions *options, const CommandLine *lin
     if (options->output && !*options->output)
         return fail_usage(error, "-o needs a folder or a FILE.tar.gz");
     /* Before a build that may be long. */
+    if (build_options()->overrides->emulate == CHOICE_ON)
+        return fail_usage(error, "a bundle is for machines with a GPU\n  leave out --emulate");
     g_autofree char *output = options->output ? g_canonicalize_filename(options->output, NULL) : NULL;
     return !output || bundle_check_output(output, error);
 }

@@ -83,7 +83,12 @@ static GPtrArray *flags_for(const CcRun *driver, const DriverSource *source)
     GPtrArray *flags = is_cuda ? strlist_of("-ccbin", driver->toolchain->host->cxx) : strlist_new();
     if (is_cuda)
         add_archs(driver, flags, true);
+    /* The emulator's reports name source lines. */
+    if (!is_cuda && driver->toolchain->emulation.is_on && !value_after_prefix(driver->command->host_flags, "-g"))
+        strlist_add(flags, "-g1");
     driver_command_add_flags(driver->command, source, flags);
+    if (is_cuda && driver->toolchain->emulation.is_on && product_of(driver->command) == PRODUCT_OBJECT)
+        flags_prepare_for_emulator(flags);
     FOR_EACH (const char, folder, is_cuda ? toolkit->extra_include_dirs : toolkit->include_dirs)
         strlist_add(flags, "-isystem", folder);
     return flags;
@@ -283,6 +288,8 @@ static void link_done(const LinkResult *result, void *data)
     driver->status = result->ok ? 0 : ERROR_FAILED;
     fputs(result->out, stdout);
     diagnostics_print(result->err);
+    if (result->ok && result->note)
+        report_note("%s", result->note);
     if (result->error)
         shim_report(result->error, NULL);
     else if (!result->ok && !report_suggestions(driver))
@@ -332,6 +339,8 @@ static int link_objects(CcRun *driver)
     driver->line = line;
     if (!is_archive)
         report_repairs(driver);
+    if (!is_archive && line->emulated)
+        report_note("linking %s for the emulator: its kernels will run on the CPU", request.output);
     link_submit(driver->engine, &request, link_done, driver);
     engine_run(driver->engine);
     return driver->status;
@@ -438,6 +447,8 @@ static Toolchain *choose_toolchain(const DriverCommand *command, GError **error)
     /* --arch replaces what a Makefile asks for, as it does under wrap. */
     if (command->arch)
         g_ptr_array_set_size(command->arch_flags, 0);
+    if (!setting_options_emulation(command->emulates, command->emulate_checks, &request.emulation, error))
+        return NULL;
     return toolchain_choose(&request, error);
 }
 
@@ -470,6 +481,8 @@ static int become(const char *program, const GPtrArray *words)
 {
     g_autoptr(GPtrArray) argv = strlist_of(program);
     strlist_extend(argv, words);
+    /* It is often part of CC, and so of every question to the compiler. */
+    strlist_remove(argv, "--emulate");
     return shim_exec(argv, NULL);
 }
 
@@ -480,10 +493,14 @@ static int run(int argc, char **argv)
         return become("g++", words);
     if (argc == 2 && (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h"))) {
         g_auto(CommandLine) line = {0};
-        char *timeout = NULL;
-        const GOptionEntry own[] = {{"stage-timeout", 0, 0, G_OPTION_ARG_STRING, &timeout,
-                                     "Stop a stage after this long, such as 90s or 30m", "TIME"},
-                                    {NULL}};
+        char *unused = NULL;
+        const GOptionEntry own[] = {
+            {"stage-timeout", 0, 0, G_OPTION_ARG_STRING, &unused, "Stop a stage after this long, such as 90s or 30m",
+             "TIME"},
+            {"emulate", 0, 0, G_OPTION_ARG_NONE, &(gboolean){0}, "Run kernels on the CPU, with no GPU"},
+            {"emulate-checks", 0, 0, G_OPTION_ARG_STRING, &unused,
+             "With --emulate, build in memcheck, racecheck, initcheck or synccheck", "CHECK"},
+            {NULL}};
         command_parse(&command_cc, argc, argv,
                       (const GOptionEntry *[]){toolchain_options(), diagnostics_options, own, NULL}, &line, NULL);
     }

@@ -56,7 +56,7 @@ static bool clean(const char *root, const char *profile, GError **error)
         return fail_usage(error, "%s is not the name of a profile", profile);
     g_autofree char *folder = path_in(g_str_equal(root, ".") ? NULL : root, "target");
     g_autofree char *chosen = profile ? path_in(folder, profile) : g_strdup(folder);
-    if (!file_is_folder(chosen)) {
+    if (!file_is_folder(chosen) && !file_is_folder(intern_printf("%s" EMULATED_SUFFIX, chosen))) {
         report_line("nothing to clean");
         return true;
     }

@@ -106,6 +106,9 @@ static Plan *plan_for(const char *profile, const GPtrArray *targets, int *status
     if (!g_str_equal(plan->profile, profile))
         fail_usage(&error, "an export has both a Debug and a Release configuration, so it takes no profile\n"
                            "  leave out --profile, and unset CUBUILD_PROFILE");
+    else if (plan->toolchain->emulation.is_on)
+        fail_usage(&error, "an exported build is for a real GPU\n"
+                           "  export with --no-emulate, and then build with: cubuild wrap --emulate -- COMMAND");
     else if (*status != 0)
         fail(&error, "nothing was exported, since a part of the project does not build\n"
                      "  to export only some targets, name them: cubuild export FORMAT TARGET...");

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cmd/common/command.h"
 #include "cmd/common/report.h"
+#include "emulate/recognition.h"
 #include "ship/inspection.h"
 #include "toolchain/driver.h"
 
@@ -242,6 +243,12 @@ static int run(int argc, char **argv)
         report_expect_json();
     if (!parsed || !check_arguments(&line, &machine, &error))
         return report_error(error);
+    if (file_runs_on(line.operands->pdata[0]) == RUNS_ON_EMULATOR) {
+        fail(&error,
+             "%s is emulated: its kernels run on the CPU, and never on a GPU\n  build it again without --emulate",
+             (char *)line.operands->pdata[0]);
+        return report_error(error);
+    }
     return inspect(line.operands->pdata[0], &machine, wants_json, is_check);
 }
 

@@ -107,7 +107,8 @@ static bool has_input(const NvccCommand *command)
 static void apply_wrap_settings(Launch *launch)
 {
     const char *archs = g_getenv(WRAP_ARCHS_VARIABLE), *host = g_getenv(WRAP_HOST_VARIABLE);
-    if ((!archs && !host) || !nvcc_command_find(launch->command, "input"))
+    bool emulates = shim_emulation().is_on;
+    if ((!archs && !host && !emulates) || !nvcc_command_find(launch->command, "input"))
         return;
     if (archs) {
         g_autoptr(GPtrArray) gencodes = flags_split_as_gcc(archs);
@@ -115,6 +116,8 @@ static void apply_wrap_settings(Launch *launch)
     }
     if (host)
         nvcc_command_replace_host_compiler(launch->command, host);
+    if (emulates)
+        nvcc_command_prepare_for_emulator(launch->command);
     g_ptr_array_set_size(launch->argv, 1);
     nvcc_command_add_words(launch->command, launch->argv);
     launch->env = launch->command->env;

@@ -4,8 +4,10 @@
 #include "cmd/common/diagnostics.h"
 #include "cmd/common/report.h"
 #include "cmd/common/wrapper_options.h"
+#include "emulate/recognition.h"
 #include "os/file.h"
 #include "os/relay.h"
+#include "toolchain/driver.h"
 
 static bool check_usage(const CommandLine *line, GError **error)
 {
@@ -49,6 +51,8 @@ static int run_and_explain(const Artifact *program, const GPtrArray *argv, const
         bool is_explained = diagnostics_explain(printed, FAILED_ELSEWHERE);
         if (!is_explained && result.signal)
             report_line("  to see where, add --gdb to this command");
+        if (!driver_get()->gpus->len && file_runs_on(program->path) == RUNS_ON_GPU)
+            report_note("there is no GPU here; to run the kernels on the CPU, add --emulate to this command");
     }
     if (result.signal)
         relay_die_by(result.signal);
@@ -59,7 +63,7 @@ static int start(const BuildResult *built, const Wrapper *wrapper, const GPtrArr
 {
     g_autoptr(GError) error = NULL;
     const Artifact *program = built->artifacts->pdata[0];
-    Wrapped wrapped = {program->path, args};
+    Wrapped wrapped = {program->path, args, .is_emulated = built->is_emulated};
     if (wrapper->tool != TOOL_NONE && built->toolkit_root)
         wrapped.toolkit = toolkit_at(built->toolkit_root, NULL);
     g_autoptr(GPtrArray) argv = wrapper_command(wrapper, &wrapped, &error);
@@ -106,6 +110,7 @@ const Command command_run = {
     .summary = "Build a program and run it",
     .examples = "  cubuild run                          the only program of this folder\n"
                 "  cubuild run render -- 800 600 > a.ppm\n"
+                "  cubuild run --emulate                with no GPU: run the kernels on the CPU\n"
                 "  cubuild run --sanitize               find bad memory accesses in kernels\n"
                 "  cubuild run --ncu --tool-args \"--set full\"\n"
                 "  cubuild run --wrapper \"mpirun -n 2\"\n",

@@ -131,6 +131,7 @@ const Command command_test = {
     .summary = "Build and run the tests: [[test]] tables, programs under tests/, and test_* programs",
     .examples = "  cubuild test\n"
                 "  cubuild test test_scan -- --seed 7   one test, with arguments\n"
+                "  cubuild test --emulate               with no GPU: run the kernels on the CPU\n"
                 "  cubuild test --sanitize              also fail on bad memory accesses in kernels\n"
                 "  cubuild test --require-gpu --junit report.xml\n",
     .run = run,

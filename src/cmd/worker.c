@@ -4,6 +4,7 @@
 #include "cmd/common/command.h"
 #include "cmd/common/report.h"
 #include "compile/warm_up.h"
+#include "emulate/translator.h"
 #include "engine/later.h"
 #include "engine/node.h"
 #include "os/file.h"
@@ -42,6 +43,10 @@ static int run(int argc, char **argv)
     if (argc == 2 && g_str_equal(argv[1], "warm-up")) {
         warm_up();
         return 0;
+    }
+    if (argc > 5 && g_str_equal(argv[1], "translate")) {
+        g_autoptr(GError) error = NULL;
+        return translator_serve(argv + 2, &error) ? 0 : report_error(error);
     }
     if (argc == 2 && g_str_equal(argv[1], "upload") && url) {
         g_autofree char *failure = remote_cache_serve_uploads(url, secret_variable(REMOTE_CACHE_TOKEN_VARIABLE), stdin);

@@ -6,17 +6,20 @@
 #include "cmd/common/diagnostics.h"
 #include "cmd/common/engine_options.h"
 #include "cmd/common/report.h"
+#include "cmd/common/setting_options.h"
 #include "cmd/common/shim.h"
 #include "engine/journal.h"
 #include "os/file.h"
 #include "os/folders.h"
 #include "os/relay.h"
+#include "run/leftovers.h"
 #include "toolchain/linked.h"
 #include "toolchain/toolchain.h"
 
 #include <glib/gstdio.h>
+#include <string.h>
 
-enum { SLOWEST_FILES_SHOWN = 5, STATUS_NOT_FOUND = 127 };
+enum { SLOWEST_FILES_SHOWN = 5, LEFTOVERS_SHOWN = 5, STATUS_NOT_FOUND = 127 };
 
 /* How CMake's modules, PyTorch, CuPy and hand-written Makefiles are told where CUDA is. */
 static const struct {
@@ -36,7 +39,8 @@ static const struct {
     {"CUDA_NVCC_EXECUTABLE", "/bin/nvcc", false},
 };
 
-static char *cuda, *host_compiler, *arch;
+static char *cuda, *host_compiler, *arch, *emulate_checks;
+static gboolean emulates;
 
 /* Not the usual table, which also obeys CUDAARCHS and CUDAHOSTCXX: those are for the build itself to read. */
 static const GOptionEntry replacements[] = {
@@ -44,6 +48,9 @@ static const GOptionEntry replacements[] = {
     {"cuda", 0, 0, G_OPTION_ARG_STRING, &cuda, "Give the build this toolkit", "PATH-OR-VERSION"},
     {"host-compiler", 0, 0, G_OPTION_ARG_STRING, &host_compiler, "Have nvcc use this in place of the build's -ccbin",
      "NAME"},
+    {"emulate", 0, 0, G_OPTION_ARG_NONE, &emulates, "Link programs that run their kernels on the CPU, with no GPU"},
+    {"emulate-checks", 0, 0, G_OPTION_ARG_STRING, &emulate_checks,
+     "With --emulate, build in memcheck, racecheck, initcheck or synccheck", "CHECK"},
     {0},
 };
 
@@ -87,7 +94,7 @@ static const Toolkit *choose_toolkit(const ToolchainRequest *request, GError **e
 
 static bool export_archs(const char *text, const Toolkit *toolkit, GPtrArray *env, GError **error)
 {
-    g_autoptr(GArray) archs = archs_parse(text, toolkit, error);
+    g_autoptr(GArray) archs = (emulates ? archs_emulated : archs_parse)(text, toolkit, error);
     if (!archs)
         return false;
     g_autoptr(GPtrArray) gencodes = strlist_new();
@@ -98,11 +105,30 @@ static bool export_archs(const char *text, const Toolkit *toolkit, GPtrArray *en
     return true;
 }
 
+/* gcc and clang look for their linker in COMPILER_PATH first, however they were called. */
+static bool export_linkers(const Toolkit *toolkit, Emulation emulation, GPtrArray *env, GError **error)
+{
+    Digest self = digest_of(path_of_self(), strlen(path_of_self()));
+    const char *folder = intern_printf("%s/shims/linkers-%.8s", folder_for_data(), digest_hex(&self).text);
+    FOR_EACH_OF (name, "ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold") {
+        g_autofree char *path = path_in(folder, name), *present = g_file_read_link(path, NULL);
+        if (g_strcmp0(present, path_of_self()) != 0 && !file_symlink(path_of_self(), path, error))
+            return false;
+    }
+    const char *others = flag_or(NULL, "COMPILER_PATH");
+    strlist_addf(env, "COMPILER_PATH=%s%s%s", folder, others ? ":" : "", others ?: "");
+    strlist_addf(env, WRAP_EMULATE_VARIABLE "=%s", emulation.checks ?: "none");
+    strlist_addf(env, WRAP_TOOLKIT_VARIABLE "=%s", toolkit->nvcc);
+    report_note("linking for the emulator: kernels will run on the CPU");
+    return true;
+}
+
 static bool prepare(const EngineOptions *options, GPtrArray *env, GError **error)
 {
     ToolchainRequest request = {flag_or(cuda, "CUBUILD_CUDA"), flag_or(host_compiler, "CUBUILD_HOST_COMPILER"),
                                 flag_or(arch, "CUBUILD_ARCH")};
-    if (!engine_options_export(options, env, error))
+    if (!setting_options_emulation(emulates, emulate_checks, &request.emulation, error) ||
+        !engine_options_export(options, env, error))
         return false;
     const Toolkit *toolkit = choose_toolkit(&request, error);
     if (!toolkit || (request.arch && !export_archs(request.arch, toolkit, env, error)))
@@ -113,6 +139,8 @@ static bool prepare(const EngineOptions *options, GPtrArray *env, GError **error
             return false;
         strlist_addf(env, WRAP_HOST_VARIABLE "=%s", host->cxx);
     }
+    if (emulates && !export_linkers(toolkit, request.emulation, env, error))
+        return false;
     strlist_addf(env, "CMAKE_CUDA_COMPILER_LAUNCHER=%s", path_of_self());
     return point_at_shims(toolkit, request.cuda, env, error);
 }
@@ -129,13 +157,30 @@ static void report_fallbacks(const GArray *fallbacks)
                     fallback->first_source);
 }
 
-static void report_summary(const char *journal, guint most_files)
+/* A build tool sees no reason to link again what it has linked for a real GPU. */
+static void report_leftovers(const Leftovers *leftovers)
+{
+    GPtrArray *paths = leftovers->for_gpu;
+    if (!paths->len)
+        return;
+    guint more = paths->len - MIN(paths->len, LEFTOVERS_SHOWN);
+    g_ptr_array_set_size(paths, (int)(paths->len - more));
+    report_warning("not emulated, since this build did not link %s: %s%s\n"
+                   "  have it start afresh, as in: cubuild wrap --emulate -- make -B",
+                   paths->len > 1 ? "them" : "it", strlist_commas(paths),
+                   more ? intern_printf(" and %u more", more) : "");
+}
+
+/* `has_worked` tells that the build has gone through cubuild in some other way than by nvcc. */
+static void report_summary(const char *journal, guint most_files, bool has_worked)
 {
     g_auto(JournalSummary) summary = journal_read(journal);
     if (!summary.calls && summary.was_configured) {
         report_line("cubuild: nothing was compiled yet; CMake found cubuild's nvcc, so the build will go through it");
         return;
     }
+    if (!summary.calls && has_worked)
+        return;
     if (!summary.calls) {
         report_warning(
             "no nvcc call went through cubuild\n"
@@ -174,10 +219,14 @@ static int run_build(const GPtrArray *command, GPtrArray *env, bool lists_all_fi
     strlist_add(env, engine_lifeline_variable());
     g_autoptr(LogScan) scan = log_scan_new();
     RelayResult result = {STATUS_NOT_FOUND};
-    if (relay_run(command, &(ProcessOptions){.env = env}, &(OutputCallback){feed_scan, scan}, &result, &error))
-        report_summary(journal, lists_all_files ? G_MAXUINT : SLOWEST_FILES_SHOWN);
-    else
+    if (relay_run(command, &(ProcessOptions){.env = env}, &(OutputCallback){feed_scan, scan}, &result, &error)) {
+        Leftovers leftovers = emulates && result.status == 0 ? leftovers_find(path_here()) : (Leftovers){strlist_new()};
+        report_summary(journal, lists_all_files ? G_MAXUINT : SLOWEST_FILES_SHOWN, leftovers.has_emulated);
+        report_leftovers(&leftovers);
+        g_ptr_array_unref(leftovers.for_gpu);
+    } else {
         report_error(error);
+    }
     tree_remove(journal, NULL);
     if (result.signal)
         relay_die_by(result.signal);
@@ -214,6 +263,7 @@ const Command command_wrap = {
     .examples = "  cubuild wrap -- make -j\n"
                 "  cubuild wrap -- sh -c 'cmake -B build && cmake --build build -j'\n"
                 "  cubuild wrap --arch native -- make        revive a Makefile that names a dead architecture\n"
+                "  cubuild wrap --emulate -- make test       run kernels on the CPU, with no GPU\n"
                 "  cubuild wrap --stage-timeout 20m -- ./build.sh\n",
     .run = run,
 };

@@ -157,6 +157,13 @@ static bool expand_response_files(GPtrArray *result, const GPtrArray *words, int
     return true;
 }
 
+GPtrArray *driver_expand_response_files(const GPtrArray *words, GError **error)
+{
+    g_autoptr(GPtrArray) expanded = strlist_new();
+    return expand_response_files(expanded, words, &(int){MOST_RESPONSE_FILES}, error) ? g_steal_pointer(&expanded)
+                                                                                      : NULL;
+}
+
 typedef struct {
     DriverCommand *command;
     const char *language;
@@ -230,8 +237,10 @@ static void take_own_flag(DriverParser *parser, const char *name, const char *va
                   {"--cuda", &command->cuda},
                   {"--host-compiler", &command->host_compiler},
                   {"--diagnostics", &command->diagnostics},
+                  {"--emulate-checks", &command->emulate_checks},
                   {"--stage-timeout", &command->stage_timeout}};
-    command->is_verbose |= !value;
+    command->is_verbose |= g_str_equal(name, "-v");
+    command->emulates |= g_str_equal(name, "--emulate");
     for (guint i = 0; i < G_N_ELEMENTS(fields); i++)
         if (g_str_equal(name, fields[i].name))
             *fields[i].field = intern(value);

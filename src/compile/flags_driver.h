@@ -33,9 +33,12 @@ typedef struct {
     const char *depfile;
     GPtrArray *targets; /* quoted for make where -MQ asked for it */
 
-    const char *arch, *cuda, *host_compiler, *diagnostics, *stage_timeout;
+    const char *arch, *cuda, *host_compiler, *diagnostics, *stage_timeout, *emulate_checks;
+    bool emulates;
 } DriverCommand;
 
+/* The words with those of each @FILE and --options-file in its place. */
+GPtrArray *driver_expand_response_files(const GPtrArray *words, GError **error);
 /* Expands @FILE and --options-file. Fails with a usage error. */
 DriverCommand *driver_command_parse(const GPtrArray *words, GError **error);
 void driver_command_free(DriverCommand *command);

@@ -8,6 +8,9 @@
 GPtrArray *options_host_flags(const CompileOptions *options)
 {
     GPtrArray *flags = strlist_new();
+    /* The emulator's reports name source lines. */
+    if (options->toolchain->emulation.is_on && !options->debug_info)
+        strlist_add(flags, "-g1");
     if (options->pic)
         strlist_add(flags, "-fPIC");
     if (options->openmp)

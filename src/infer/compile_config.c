@@ -11,7 +11,8 @@
 const Toolchain *compile_config_toolchain(InferContext *context, const Settings *settings, GError **error)
 {
     ToolchainRequest request = {settings->cuda, settings->host_compiler,
-                                settings->arch ? settings->arch : context->request->default_arch};
+                                settings->arch ? settings->arch : context->request->default_arch,
+                                manifest_emulation(context->plan->manifest)};
     Hasher hasher = hasher_start("toolchain request");
     hasher_add(&hasher, request.cuda, request.host_compiler, request.arch);
     Digest digest = hasher_digest(&hasher);

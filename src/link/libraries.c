@@ -3,6 +3,7 @@
 #include "base/strlist.h"
 #include "link/catalogue.h"
 #include "link/choice.h"
+#include "link/emulated.h"
 #include "link/loader.h"
 #include "link/symbols.h"
 #include "os/file.h"
@@ -334,6 +335,8 @@ LinkLine *link_line_resolve(LibraryIndex *index, const LinkInputs *inputs)
         link_symbols_want(&resolver.symbols, "__cudaRegisterFatBinary", "the device code", true);
     add_libraries(&resolver, true);
     list_missing(&resolver);
+    if (index->toolchain->emulation.is_on)
+        line->emulated = emulated_code_of(line, &resolver.symbols);
     loader_plan(line, inputs->run_path_only_for_cuda);
     link_symbols_clear(&resolver.symbols);
     chooser_clear(&resolver.chooser);
@@ -358,6 +361,7 @@ void link_line_free(LinkLine *line)
     g_ptr_array_unref(line->library_files);
     g_ptr_array_unref(line->device_inputs);
     g_ptr_array_unref(line->indirect_words);
+    g_clear_pointer(&line->emulated, emulated_code_free);
     g_free(line->cudadevrt);
     g_ptr_array_unref(line->libraries);
     g_ptr_array_unref(line->missing);

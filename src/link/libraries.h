@@ -1,6 +1,7 @@
 /* Decides what a link needs, from the symbol tables of its objects and of the real libraries on this machine. All
  * that a decision rests on is reported to os/observe.h, but for the objects, which are the caller's. */
 #pragma once
+#include "emulate/emulation.h"
 #include "link/words.h"
 #include "toolchain/toolchain.h"
 
@@ -42,6 +43,7 @@ typedef struct {
     bool is_system; /* not NVIDIA's, and the linker finds it as -lNAME unaided */
     bool is_shared;
     bool is_whole;         /* under --whole-archive */
+    bool is_replaced;      /* the emulator takes its place, so the words no longer name it */
     const char *symbol;    /* the first that it supplied, mangled; NULL if none */
     const char *needed_by; /* the object, as it was given, or the archive that wanted `symbol` */
 } Library;
@@ -65,6 +67,7 @@ typedef struct {
     GPtrArray *device_inputs;  /* the objects and archives with relocatable device code */
     char *cudadevrt;           /* NULL without a device link, or when the toolkit lacks it */
     GPtrArray *indirect_words; /* name what the libraries load and would not find by themselves */
+    EmulatedCode *emulated;    /* NULL unless the toolchain emulates and the line has a use for CUDA */
 } LinkLine;
 
 /* Runs no linker, and takes a few milliseconds. What cannot be found or read is left for the linker to report. */

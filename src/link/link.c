@@ -3,6 +3,7 @@
 #include "base/strlist.h"
 #include "cache/pack.h"
 #include "link/device.h"
+#include "link/emulated.h"
 #include "link/loader.h"
 #include "os/file.h"
 #include "os/observe.h"
@@ -16,12 +17,13 @@ typedef struct {
     Engine *engine;
     const LinkLine *line;
     LinkKind kind;
-    const char *subject, *output, *scratch;
+    const char *subject, *output, *scratch, *emulator_folder, *note;
     bool keep_equal_output;
     GPtrArray *command; /* without the output and the device link's object */
     bool uses_fast_linker;
     LinkKey *key; /* of the step under way */
     GBytes *device_object;
+    GPtrArray *emulator_objects; /* paths; NULL unless the link is for the emulator */
     GString *out, *err;
     int status;
     bool ran;
@@ -34,12 +36,13 @@ static void finish(void *data)
 {
     Linking *link = data;
     bool ok = link->status == 0 && !link->error;
-    LinkResult result = {ok,         !link->ran, ok || link->status ? link->status : 1, link->out->str, link->err->str,
-                         link->error};
+    LinkResult result = {ok,          !link->ran, ok || link->status ? link->status : 1, link->out->str, link->err->str,
+                         link->error, link->note};
     link->done(&result, link->data);
     g_ptr_array_unref(link->command);
     g_clear_pointer(&link->key, link_key_free);
     g_clear_pointer(&link->device_object, g_bytes_unref);
+    g_clear_pointer(&link->emulator_objects, g_ptr_array_unref);
     g_string_free(link->out, true);
     g_string_free(link->err, true);
     g_clear_error(&link->error);
@@ -130,6 +133,7 @@ static void run_host_link(Linking *link)
     }
     for (guint i = 1; i < link->command->len; i++)
         strlist_add(action->argv, link->command->pdata[i]);
+    strlist_extend(action->argv, link->emulator_objects);
     engine_submit(link->engine, action, host_link_done, link);
 }
 
@@ -149,6 +153,8 @@ static LinkKey *host_key(const Linking *link)
         hasher_add_bytes(&key->hasher, g_bytes_get_data(link->device_object, NULL),
                          g_bytes_get_size(link->device_object));
     FOR_EACH (char, object, line->objects)
+        link_key_add_object(key, object);
+    FOR_EACH (char, object, link->emulator_objects)
         link_key_add_object(key, object);
     if (link->kind == LINK_STATIC_LIBRARY)
         return key;
@@ -190,6 +196,34 @@ static void start_host_link(Linking *link)
         run_host_link(link);
 }
 
+static void emulation_done(const EmulationResult *result, void *data)
+{
+    Linking *link = data;
+    if (result->error) {
+        link->error = g_error_copy(result->error);
+        finish(link);
+        return;
+    }
+    link->note = result->note;
+    link->emulator_objects = strlist_copy(result->objects);
+    g_autoptr(GPtrArray) words = emulated_library_words(result, "-Xlinker");
+    for (guint i = 0; i < words->len; i++)
+        g_ptr_array_insert(link->command, (int)i + 1, g_strdup(words->pdata[i]));
+    start_host_link(link);
+}
+
+static void after_device_link(Linking *link)
+{
+    const LinkLine *line = link->line;
+    if (!line->emulated || link->kind == LINK_STATIC_LIBRARY) {
+        start_host_link(link);
+        return;
+    }
+    EmulationRequest request = {line->index->toolchain, line->emulated, link->device_object, link->subject,
+                                link->emulator_folder};
+    emulation_submit(link->engine, &request, emulation_done, link);
+}
+
 static void device_link_done(Action *action, void *data)
 {
     Linking *link = data;
@@ -200,7 +234,7 @@ static void device_link_done(Action *action, void *data)
         return;
     }
     link->device_object = g_bytes_ref(product);
-    start_host_link(link);
+    after_device_link(link);
 }
 
 static void start_device_link(Linking *link, const LinkRequest *request)
@@ -211,7 +245,7 @@ static void start_device_link(Linking *link, const LinkRequest *request)
     Digest digest;
     if (link_key_look_up(link->key, &digest) && (link->device_object = cache_get_blob(cache, &digest))) {
         engine_count_cached(link->engine, "link", 1);
-        start_host_link(link);
+        after_device_link(link);
         return;
     }
     Action *action = NULL;
@@ -271,6 +305,7 @@ void link_submit(Engine *engine, const LinkRequest *request, LinkDone *done, voi
         .kind = request->kind,
         .subject = intern_take(link_word_for_path(request->output, line->index->cwd)),
         .output = intern_take(path_in(line->index->cwd, request->output)),
+        .emulator_folder = intern(request->emulator_folder),
         .keep_equal_output = request->keep_equal_output,
         .uses_fast_linker = suits_fast_linker(request),
         .out = g_string_new(NULL),
@@ -282,5 +317,5 @@ void link_submit(Engine *engine, const LinkRequest *request, LinkDone *done, voi
     if (line->needs_device_link)
         start_device_link(link, request);
     else
-        start_host_link(link);
+        after_device_link(link);
 }

@@ -14,7 +14,8 @@ typedef struct {
      * used unless `has_own_archs`. May be NULL. */
     const GPtrArray *nvcc_flags;
     bool has_own_archs;
-    bool keep_equal_output; /* leave an output with the right contents untouched */
+    bool keep_equal_output;      /* leave an output with the right contents untouched */
+    const char *emulator_folder; /* as EmulationRequest.folder */
 } LinkRequest;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     const char *out; /* what the tools printed */
     const char *err;
     const GError *error; /* a failure that is not the linker's own */
+    const char *note;    /* for the user, or NULL */
 } LinkResult;
 
 /* Appends -gencode words for the architectures that the line's relocatable device code was compiled for. Returns

@@ -130,7 +130,8 @@ void loader_plan(LinkLine *line, bool only_for_cuda)
 {
     g_autoptr(GPtrArray) loaded = strlist_new(), off_path = strlist_new();
     FOR_EACH (const Library, library, line->libraries)
-        if (library->is_shared && ((only_for_cuda && !library->is_cuda) || add_to_run_path(line, library->path)))
+        if (library->is_shared && !library->is_replaced &&
+            ((only_for_cuda && !library->is_cuda) || add_to_run_path(line, library->path)))
             strlist_add_once(loaded, library->path);
     FOR_EACH (char, path, loaded) {
         g_autoptr(GPtrArray) more = find_dependencies(line, path, off_path);

@@ -4,8 +4,12 @@
 
 LinkSymbols link_symbols_start(void)
 {
-    return (LinkSymbols){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(g_str_hash, g_str_equal),
-                         g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+    return (LinkSymbols){g_ptr_array_new_with_free_func(g_free),
+                         g_hash_table_new(g_str_hash, g_str_equal),
+                         g_hash_table_new(g_str_hash, g_str_equal),
+                         g_hash_table_new(NULL, NULL),
+                         g_ptr_array_new(),
+                         g_ptr_array_new()};
 }
 
 void link_symbols_clear(LinkSymbols *symbols)
@@ -14,6 +18,7 @@ void link_symbols_clear(LinkSymbols *symbols)
     g_hash_table_unref(symbols->referenced);
     g_hash_table_unref(symbols->defined);
     g_hash_table_unref(symbols->members);
+    g_ptr_array_unref(symbols->in_order);
     g_ptr_array_unref(symbols->shared);
 }
 
@@ -41,6 +46,7 @@ void link_symbols_add_object(LinkSymbols *symbols, const ObjectSymbols *object, 
 {
     if (!g_hash_table_add(symbols->members, (void *)object))
         return;
+    g_ptr_array_add(symbols->in_order, (void *)object);
     FOR_EACH (const Symbol, symbol, object->symbols) {
         if (symbol->defined) {
             g_hash_table_add(symbols->defined, (void *)symbol->name);

@@ -14,6 +14,7 @@ typedef struct {
     GHashTable *referenced; /* symbol -> Reference */
     GHashTable *defined;    /* by objects and archive members */
     GHashTable *members;    /* the ObjectSymbols that are in the link */
+    GPtrArray *in_order;    /* the same, as they came */
     GPtrArray *shared;      /* of Exports */
 } LinkSymbols;
 

@@ -22,6 +22,17 @@ void manifest_free(Manifest *manifest)
     g_free(manifest);
 }
 
+Emulation manifest_emulation(const Manifest *manifest)
+{
+    bool is_on = manifest->settings->emulate == CHOICE_ON;
+    return (Emulation){is_on, is_on ? intern(manifest->settings->emulate_checks) : NULL};
+}
+
+const char *manifest_folder(const Manifest *manifest)
+{
+    return intern_printf("%s%s", manifest->profile, manifest_emulation(manifest).is_on ? EMULATED_SUFFIX : "");
+}
+
 const ManifestTarget *manifest_library(const Manifest *manifest)
 {
     FOR_EACH (const ManifestTarget, target, manifest->targets)

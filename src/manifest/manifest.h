@@ -2,6 +2,7 @@
  * It adds to inference and never switches it off. Paths are relative to the root, or absolute. */
 #pragma once
 #include "manifest/settings.h"
+#include "toolchain/toolchain.h"
 
 #define MANIFEST_FILE "cubuild.toml"
 /* As a manifest spells them. The first holds a link to each dependency, and the second what the steps made. */
@@ -11,6 +12,7 @@
 #define OUT_VARIABLE "CUBUILD_OUT"
 /* This file stands at the top of a fetched tree. Nothing above it has to do with that tree. */
 #define CHECKOUT_MARK ".cubuild-checkout"
+#define EMULATED_SUFFIX "-emulated"
 
 typedef enum { MANIFEST_BIN, MANIFEST_TEST, MANIFEST_LIB, MANIFEST_MODULE } ManifestKind;
 
@@ -92,7 +94,7 @@ typedef struct {
     const char *root;
     bool exists;              /* whether the root has a manifest of its own */
     const char *name;         /* or NULL */
-    const char *profile;      /* the chosen one; it names the folder under target/ */
+    const char *profile;      /* the chosen one */
     const char *base_profile; /* the built-in one that it inherits from: "release", "profile" or "debug" */
     GPtrArray *features;      /* the names of those that are on */
     /* For a target without a table: config.toml, ancestors, this manifest, features, profile and overrides, merged.
@@ -137,6 +139,9 @@ Settings *manifest_source_settings(const Manifest *manifest, const ManifestTarge
 const ManifestDependency *manifest_dependency(const Manifest *manifest, const char *name);
 /* A word of a step's command, with `out` for $CUBUILD_OUT where that starts a path or an option's value. Interned. */
 const char *manifest_step_word(const char *word, const char *out);
+Emulation manifest_emulation(const Manifest *manifest);
+/* The name of its folder under target/: the profile's, with EMULATED_SUFFIX if it is emulated. */
+const char *manifest_folder(const Manifest *manifest);
 /* The [lib] table, or NULL. */
 const ManifestTarget *manifest_library(const Manifest *manifest);
 /* Whether the manifests that apply to `root` give the release and debug profiles different settings, or fail to load.

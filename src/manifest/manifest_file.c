@@ -237,6 +237,8 @@ static const GArray *all_keys(void)
         for (const Setting *setting = setting_table; setting->key; setting++) {
             Shape shape = setting->reading == READ_JOINED ? TEXT_OR_TEXTS : shapes[setting->type];
             Place places = (setting->is_own ? IN_PROJECT : IN_SETTINGS) | (setting->is_for_files ? IN_SOURCE : 0);
+            if (setting->is_for_all_targets)
+                places &= ~IN_TARGETS;
             Key key = {setting->key, places, shape, setting->example, setting->rule};
             g_array_append_val(keys, key);
         }

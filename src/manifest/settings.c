@@ -15,6 +15,7 @@
 static const TextRule standard = {"c++03, c++11, c++14, c++17, c++20, c++23, c++26", .prefix = "c++"};
 static const TextRule linkage = {"static, shared"};
 static const TextRule level = {"min, mid, max"};
+static const TextRule checks = {"memcheck, racecheck, initcheck, synccheck"};
 static const TextRule definition = {.regex = "^[a-z_]\\w*(\\([^)\\n]*\\))?(=[^\\n\\r]*)?$",
                                     .meaning = "NAME or NAME=VALUE, without -D",
                                     .is_manifest_only = true};
@@ -78,6 +79,14 @@ const Setting setting_table[] = {
     {"build-files", FIELD(build_files), MERGE_REPLACE, AFFECTS_LINKS, "false",
      .flag = {"build-files", "Read Makefiles and CMakeLists.txt (the default)",
               .off_help = "Read no Makefile or CMakeLists.txt"}},
+    /* These two reach compiles and links through the toolchain. */
+    {"emulate", FIELD(emulate), MERGE_REPLACE, AFFECTS_LINKS, "true",
+     .flag = {"emulate", "Run kernels on the CPU, with no GPU",
+              .off_help = "Build for a real GPU, whatever the manifest says"},
+     .is_for_all_targets = true},
+    {"emulate-checks", FIELD(emulate_checks), MERGE_REPLACE, AFFECTS_LINKS, "\"memcheck\"",
+     .flag = {"emulate-checks", "With --emulate, build in memcheck, racecheck, initcheck or synccheck", "CHECK"},
+     .rule = &checks, .is_for_all_targets = true},
     {NULL},
 };
 

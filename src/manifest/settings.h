@@ -13,7 +13,8 @@ typedef struct {
     char *std;          /* "c++20" */
     char *cudart;       /* "static" or "shared" */
     char *fast_compile; /* nvcc's -Ofc level: "min", "mid" or "max" */
-    Choice rdc, lto, openmp, fast_math, as_cuda, as_cxx, build_files;
+    char *emulate_checks;
+    Choice emulate, rdc, lto, openmp, fast_math, as_cuda, as_cxx, build_files;
     /* Lists of strings, never NULL. Paths are relative to the project's root, or absolute. */
     GPtrArray *defines, *undefines, *include, *sources, *exclude, *libs, *lib_dirs, *packages;
     GPtrArray *nvcc_flags, *host_flags, *link_flags;
@@ -74,8 +75,9 @@ typedef struct {
     const TextRule *rule; /* or NULL */
     const char *default_text;
     SettingReading reading;
-    bool is_for_files; /* a [[file]] table may set it */
-    bool is_own;       /* only the project's own manifest sets it: no ancestor, nor config.toml */
+    bool is_for_files;       /* a [[file]] table may set it */
+    bool is_own;             /* only the project's own manifest sets it: no ancestor, nor config.toml */
+    bool is_for_all_targets; /* no target's table may set it */
 } Setting;
 
 /* Ends with a NULL key. */

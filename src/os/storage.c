@@ -45,6 +45,14 @@ static bool copy_contents(const char *from, int target)
     return sent == 0;
 }
 
+void storage_backdate(const char *path)
+{
+    /* The year 2000: some tools take a time near zero for none, and ZIP has none before 1980. */
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 946684800}};
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        utimensat(AT_FDCWD, path, times, 0);
+}
+
 bool storage_move(const char *from, const char *to)
 {
     if (rename(from, to) == 0)

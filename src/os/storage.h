@@ -14,6 +14,8 @@ bool storage_describe(const char *path, StoredFile *file);
 char *storage_identity(const char *path);
 /* Notes a use, leaving the time of modification alone. False when the file is missing. */
 bool storage_touch(const char *path);
+/* Makes a regular file look as if it was last changed long ago. */
+void storage_backdate(const char *path);
 /* Renames or, between file systems, copies without holding the file in memory. `to` appears whole or not at all. */
 bool storage_move(const char *from, const char *to);
 /* Makes `path` name the file at `stored` for as long as this process lives, even if `stored` is removed. */

@@ -10,6 +10,9 @@ bool system_user_is_root(void);
 int system_elf_machine(void);
 /* "x86-64" */
 const char *system_processor(void);
+/* What this processor offers to arithmetic beyond its kind's baseline, as both -m and __builtin_cpu_supports() name it,
+ * with spaces between: "sse4.2 avx2 fma". */
+const char *system_vector_features(void);
 /* Where every distribution with glibc keeps the dynamic loader for this processor. */
 const char *system_loader(void);
 /* "2.36" */

@@ -69,21 +69,21 @@ void target_free(Target *target)
 Plan *plan_new(Manifest *manifest, const char *name, const char *output_folder)
 {
     name = name ? name : manifest->name;
-    return heap_copy(
-        (Plan){.root = manifest->root,
-               .name = name ? intern(name) : path_name(manifest->root),
-               .profile = manifest->profile,
-               .output_folder = output_folder ? intern(output_folder) : intern_printf("target/%s", manifest->profile),
-               .targets = g_ptr_array_new_with_free_func((GDestroyNotify)target_free),
-               .unselected = g_ptr_array_new_with_free_func((GDestroyNotify)target_free),
-               .decisions = g_ptr_array_new_with_free_func(g_free),
-               .messages = g_ptr_array_new_with_free_func(g_free),
-               .manifest = manifest,
-               .dependencies = g_ptr_array_new(),
-               .packages = g_ptr_array_new_with_free_func((GDestroyNotify)plan_free),
-               .other_toolchains = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_free),
-               .library_indexes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)library_index_free),
-               .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)});
+    return heap_copy((Plan){
+        .root = manifest->root,
+        .name = name ? intern(name) : path_name(manifest->root),
+        .profile = manifest->profile,
+        .output_folder = output_folder ? intern(output_folder) : intern_printf("target/%s", manifest_folder(manifest)),
+        .targets = g_ptr_array_new_with_free_func((GDestroyNotify)target_free),
+        .unselected = g_ptr_array_new_with_free_func((GDestroyNotify)target_free),
+        .decisions = g_ptr_array_new_with_free_func(g_free),
+        .messages = g_ptr_array_new_with_free_func(g_free),
+        .manifest = manifest,
+        .dependencies = g_ptr_array_new(),
+        .packages = g_ptr_array_new_with_free_func((GDestroyNotify)plan_free),
+        .other_toolchains = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_free),
+        .library_indexes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)library_index_free),
+        .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)});
 }
 
 void plan_free(Plan *plan)

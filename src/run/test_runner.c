@@ -79,23 +79,31 @@ static Test *test_new(const Plan *plan, const Target *target, const TestOptions 
     test->gpus = gpus_needed(target);
     test->timeout = timeout_of(target, options);
 
-    guint present = driver_get()->gpus->len;
+    bool is_emulated = plan->toolchain->emulation.is_on;
+    guint present = is_emulated ? 1 : driver_get()->gpus->len;
     TestState without_gpu = options->requires_gpu ? TEST_FAILED : TEST_SKIPPED;
     g_autoptr(GPtrArray) args = strlist_copy(target->test_args);
     strlist_extend(args, options->args);
-    Wrapped wrapped = {program, args, target->toolchain ? target->toolchain->toolkit : NULL, .is_test = true,
-                       .lacks_gpu_code = !test->gpus};
+    Wrapped wrapped = {program,
+                       args,
+                       target->toolchain ? target->toolchain->toolkit : NULL,
+                       .is_test = true,
+                       .lacks_gpu_code = !test->gpus,
+                       .is_emulated = is_emulated};
     g_autoptr(GError) error = NULL;
     if (!target->built)
         test_conclude(test, TEST_FAILED, "it did not build");
     else if (!file_is_folder(test->cwd))
         test_conclude(test, TEST_FAILED, "its folder %s is not there", test->cwd);
     else if (test->gpus && !present)
-        test_conclude(test, without_gpu, "it needs a GPU, and there is none");
+        test_conclude(test, without_gpu, "it needs a GPU, and there is none; to run it on the CPU, add --emulate");
     else if (test->gpus > present)
         test_conclude(test, without_gpu, "it needs %u GPUs, and has %u", test->gpus, present);
     else if (!(test->argv = wrapper_command(options->wrapper, &wrapped, &error)))
         test_conclude(test, TEST_FAILED, "%s", error->message);
+    /* Each has an emulated GPU of its own. */
+    test->gpus = is_emulated ? 0 : test->gpus;
+    test->is_emulated = is_emulated;
     return test;
 }
 
@@ -217,6 +225,9 @@ static void try_to_start(Runner *runner, Test *test)
     g_autoptr(GPtrArray) env = strlist_copy(test->terms->env);
     if (test->gpus)
         strlist_addf(env, "CUDA_VISIBLE_DEVICES=%s", devices);
+    /* The build has said so, and the log is for the test's own words. */
+    if (test->is_emulated)
+        strlist_add(env, "CUBUILD_EMULATE_TOLD=1");
     g_autoptr(GError) error = NULL;
     ChildOptions options = {
         {test->cwd, env}, .stdout_path = test->log, .needs_to_clean_up = true, .merges_stderr = true};

@@ -18,6 +18,7 @@ typedef struct {
     const char *reason; /* why it failed or was skipped */
     char *output;       /* the end of the log; printable, and NULL if it never ran */
     double seconds;
+    bool is_emulated;
 } Test;
 
 typedef struct {

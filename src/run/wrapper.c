@@ -1,7 +1,10 @@
 #include "run/wrapper.h"
 
+#include "base/error.h"
 #include "base/strlist.h"
+#include "os/search.h"
 #include "toolchain/advice.h"
+#include "toolchain/distribution.h"
 
 #include <string.h>
 
@@ -19,6 +22,11 @@ const char *wrapper_profile(const Wrapper *wrapper)
     return tools[wrapper->tool].profile;
 }
 
+const char *wrapper_check(const Wrapper *wrapper)
+{
+    return wrapper->tool == TOOL_SANITIZER ? wrapper->check ?: "memcheck" : NULL;
+}
+
 static bool user_gives(const Wrapper *wrapper, const char *short_option, const char *long_option)
 {
     for (char **word = wrapper->tool_words; word && *word; word++)
@@ -31,7 +39,7 @@ static void add_tool_options(GPtrArray *argv, const Wrapper *wrapper, const Wrap
 {
     if (wrapper->tool == TOOL_SANITIZER) {
         if (!user_gives(wrapper, "", "--tool"))
-            strlist_add(argv, "--tool", wrapper->check ? wrapper->check : "memcheck");
+            strlist_add(argv, "--tool", wrapper_check(wrapper));
         /* Otherwise it exits 0 whatever it finds. */
         if (!user_gives(wrapper, "", "--error-exitcode"))
             strlist_add(argv, "--error-exitcode", "1");
@@ -48,6 +56,35 @@ static void add_tool_options(GPtrArray *argv, const Wrapper *wrapper, const Wrap
         strlist_add(argv, "--args");
 }
 
+bool wrapper_suits_emulator(const Wrapper *wrapper, GError **error)
+{
+    if (wrapper->tool == TOOL_NCU || wrapper->tool == TOOL_NSYS)
+        return fail_usage(error,
+                          "--%s measures a real GPU, and an emulated kernel's times say nothing about one\n"
+                          "  on a machine with a GPU, leave out --emulate, or add --no-emulate",
+                          tools[wrapper->tool].program);
+    if (wrapper->tool == TOOL_SANITIZER && wrapper->tool_words)
+        return fail_usage(error, "--tool-args is for compute-sanitizer, and the emulator has checks of its own\n"
+                                 "  choose one as in: --sanitize=racecheck");
+    return true;
+}
+
+static bool add_tool_for_emulator(GPtrArray *argv, const Wrapper *wrapper, const Wrapped *wrapped, GError **error)
+{
+    if (wrapper->tool != TOOL_GDB)
+        return wrapper_suits_emulator(wrapper, error);
+    char *debugger = search_program("gdb");
+    if (!debugger) {
+        g_autofree char *command = distribution_command("install", "gdb");
+        return fail(error, "gdb is not on PATH\n  to install it: %s", command ?: "use the system's package manager");
+    }
+    g_ptr_array_add(argv, debugger);
+    /* With one worker, a step stays in its block. */
+    strlist_add(argv, "-ex", "set environment CUBUILD_EMULATE_WORKERS=1");
+    add_tool_options(argv, wrapper, wrapped);
+    return true;
+}
+
 GPtrArray *wrapper_command(const Wrapper *wrapper, const Wrapped *wrapped, GError **error)
 {
     g_autoptr(GPtrArray) argv = strlist_from_strv(wrapper->launcher);
@@ -56,7 +93,10 @@ GPtrArray *wrapper_command(const Wrapper *wrapper, const Wrapped *wrapped, GErro
         g_autofree char *typed = argv->pdata[0];
         argv->pdata[0] = g_canonicalize_filename(typed, NULL);
     }
-    if (wrapper->tool == TOOL_GDB || (wrapper->tool != TOOL_NONE && !wrapped->lacks_gpu_code)) {
+    if (wrapped->is_emulated) {
+        if (!add_tool_for_emulator(argv, wrapper, wrapped, error))
+            return NULL;
+    } else if (wrapper->tool == TOOL_GDB || (wrapper->tool != TOOL_NONE && !wrapped->lacks_gpu_code)) {
         char *path = toolkit_tool(wrapped->toolkit, tools[wrapper->tool].program, error);
         if (!path)
             return NULL;

@@ -18,9 +18,13 @@ typedef struct {
     const Toolkit *toolkit; /* may be NULL */
     bool is_test;           /* the exit status must be the program's, under the debugger too */
     bool lacks_gpu_code;    /* then of the tools only the debugger is of use */
+    bool is_emulated;       /* then the sanitizer is built in, and the debugger is the host's */
 } Wrapped;
 
 /* The build profile that the tool needs, or NULL. */
 const char *wrapper_profile(const Wrapper *wrapper);
+/* The check to build into an emulated program, or NULL. */
+const char *wrapper_check(const Wrapper *wrapper);
+bool wrapper_suits_emulator(const Wrapper *wrapper, GError **error);
 /* The whole command: the launcher, the tool, the program and its arguments. */
 GPtrArray *wrapper_command(const Wrapper *wrapper, const Wrapped *wrapped, GError **error);

@@ -7,9 +7,6 @@
 
 #include <string.h>
 
-/* With no GPU to ask. nvcc's own default is older, and leaves kernels under `__CUDA_ARCH__ >= 800` empty. */
-enum { DEFAULT_SM = 80 };
-
 static int sm_at(const Toolkit *toolkit, guint index)
 {
     return g_array_index(toolkit->sms, int, index);
@@ -187,6 +184,31 @@ GArray *archs_parse(const char *text, const Toolkit *toolkit, GError **error)
     return g_steal_pointer(&archs);
 }
 
+static Arch default_arch(const Toolkit *toolkit)
+{
+    int sm = arch_for_gpu(toolkit, DEFAULT_SM).sm;
+    return (Arch){.sm = sm ? sm : sm_at(toolkit, 0), .has_code = true, .has_ptx = true};
+}
+
+bool sm_is_better_to_emulate(int sm, int other)
+{
+    return sm >= DEFAULT_SM && other >= DEFAULT_SM ? sm < other : sm > other;
+}
+
+GArray *archs_emulated(const char *text, const Toolkit *toolkit, GError **error)
+{
+    bool is_named = text && g_ascii_strcasecmp(text, "native") != 0;
+    GArray *archs = is_named ? archs_parse(text, toolkit, error) : g_array_new(false, false, sizeof(Arch));
+    if (!archs)
+        return NULL;
+    Arch best = archs->len ? g_array_index(archs, Arch, 0) : default_arch(toolkit);
+    FOR_EACH_VALUE (const Arch, arch, archs)
+        if (sm_is_better_to_emulate(arch->sm, best.sm))
+            best = *arch;
+    add(g_array_set_size(archs, 0), (Arch){best.sm, best.suffix, .has_code = true, .has_ptx = true});
+    return archs;
+}
+
 GArray *archs_default(const Toolkit *toolkit, char **reason, GError **error)
 {
     g_autoptr(GArray) archs = g_array_new(false, false, sizeof(Arch));
@@ -194,10 +216,8 @@ GArray *archs_default(const Toolkit *toolkit, char **reason, GError **error)
         return NULL;
     const char *why =
         archs->len ? "the GPUs of this machine" : "no GPU is visible, so the default, with PTX for later GPUs";
-    if (!archs->len) {
-        int sm = arch_for_gpu(toolkit, DEFAULT_SM).sm;
-        add(archs, (Arch){.sm = sm ? sm : sm_at(toolkit, 0), .has_code = true, .has_ptx = true});
-    }
+    if (!archs->len)
+        add(archs, default_arch(toolkit));
     if (reason)
         *reason = g_strdup(why);
     return g_steal_pointer(&archs);

@@ -2,6 +2,9 @@
 #pragma once
 #include "toolchain/toolkit.h"
 
+/* With no GPU to ask. nvcc's own default is older, and leaves kernels under `__CUDA_ARCH__ >= 800` empty. */
+#define DEFAULT_SM 80
+
 typedef struct {
     int sm;
     char suffix; /* 0, 'a' or 'f' */
@@ -15,6 +18,11 @@ GArray *archs_parse(const char *text, const Toolkit *toolkit, GError **error);
 
 /* This machine's GPUs, or with none the stated default plus PTX. `reason` may be NULL. */
 GArray *archs_default(const Toolkit *toolkit, char **reason, GError **error);
+
+/* The one architecture to emulate, with code and PTX, of those that `text` names. It may be NULL. */
+GArray *archs_emulated(const char *text, const Toolkit *toolkit, GError **error);
+/* Of several architectures, the emulator takes the oldest from the default on, or else the newest. */
+bool sm_is_better_to_emulate(int sm, int other);
 
 /* The newest of the toolkit's architectures whose machine code this GPU runs; else, with `has_ptx`, the newest whose
  * PTX it can compile. Its sm is 0 when there is neither. */

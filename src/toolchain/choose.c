@@ -74,7 +74,10 @@ static bool choose_host(Toolchain *toolchain, const char *named, Leniency lenien
 
 static bool choose_archs(Toolchain *toolchain, const char *named, GError **error)
 {
-    if (!named) {
+    if (toolchain->emulation.is_on) {
+        toolchain->archs = archs_emulated(named, toolchain->toolkit, error);
+        toolchain->arch_reason = g_strconcat("the emulator's choice", named ? " from " : NULL, named, NULL);
+    } else if (!named) {
         toolchain->archs = archs_default(toolchain->toolkit, &toolchain->arch_reason, error);
     } else {
         toolchain->archs = archs_parse(named, toolchain->toolkit, error);
@@ -90,10 +93,12 @@ static Toolchain *toolchain_fit(const Toolkit *toolkit, const ToolchainRequest *
 {
     g_autoptr(Toolchain) toolchain = g_new0(Toolchain, 1);
     toolchain->toolkit = toolkit;
+    toolchain->emulation = request->emulation;
     if (!choose_archs(toolchain, request->arch, error))
         return NULL;
-    bool may_run_elsewhere = leniency.any_driver && (toolchain->archs_were_named || !driver_get()->gpus->len);
-    if (!may_run_elsewhere && !check_driver(toolkit, error))
+    bool needs_driver = !request->emulation.is_on &&
+                        !(leniency.any_driver && (toolchain->archs_were_named || !driver_get()->gpus->len));
+    if (needs_driver && !check_driver(toolkit, error))
         return NULL;
     if (!choose_host(toolchain, request->host_compiler, leniency, error))
         return NULL;

@@ -28,7 +28,9 @@ const char *toolchain_summary(const Toolchain *toolchain)
     const char *archs = archs_text(toolchain->archs);
     GString *summary = g_string_new(NULL);
     g_string_printf(summary, "CUDA %s, %s, %s", version_text(toolchain->toolkit->version).text, host, archs);
-    if (!toolchain->archs_were_named) {
+    if (toolchain->emulation.is_on) {
+        g_string_append(summary, " (emulated on the CPU)");
+    } else if (!toolchain->archs_were_named) {
         g_autoptr(GPtrArray) names = strlist_new();
         FOR_EACH (const Gpu, gpu, driver_get()->gpus)
             strlist_add_once(names, gpu->name);

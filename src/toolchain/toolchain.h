@@ -5,11 +5,17 @@
 #include "toolchain/host.h"
 
 typedef struct {
+    bool is_on;         /* programs run their kernels on the CPU */
+    const char *checks; /* "memcheck", "racecheck", "initcheck", "synccheck" or NULL; interned */
+} Emulation;
+
+typedef struct {
     const Toolkit *toolkit;
     const HostCompiler *host;
     GArray *archs; /* of Arch */
     char *toolkit_reason, *host_reason, *arch_reason;
     bool archs_were_named; /* by the request, as opposed to taken from the GPUs or the default */
+    Emulation emulation;
 } Toolchain;
 
 /* Each may be NULL, for cubuild's own choice. */
@@ -17,6 +23,7 @@ typedef struct {
     const char *cuda;          /* a path, or a version requirement such as "12.6" or ">=12.4, <13" */
     const char *host_compiler; /* a name or a path */
     const char *arch;          /* "90", "sm_90a", "80,90", "90+ptx", "native", "all-major" */
+    Emulation emulation;       /* when it is on, this machine's GPUs and driver do not count */
 } ToolchainRequest;
 
 /* The best combination that is not known to fail. It compiles nothing, and warm it starts no process. */

@@ -210,6 +210,7 @@ int build_artifacts(const BuildRequest *request, BuildResult *result)
     if (build.summary) {
         result->artifacts = g_ptr_array_ref(build.summary->artifacts);
         g_ptr_array_sort(result->artifacts, programs_first);
+        result->is_emulated = build.summary->is_emulated;
         result->toolkit_root = build.summary->toolkit_root;
     }
     result->json = result_json(&build, result);

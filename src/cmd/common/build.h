@@ -37,6 +37,7 @@ typedef struct {
     GPtrArray *artifacts;     /* of Artifact: those that were built, the programs first; NULL without a plan */
     const char *toolkit_root; /* of the toolkit used, or NULL */
     json_t *json;             /* what `build --json` prints */
+    bool is_emulated;
 } BuildResult;
 
 void build_result_clear(BuildResult *result);

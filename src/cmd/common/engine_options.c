@@ -224,7 +224,7 @@ void engine_options_report_timings(const EngineOptions *options, const Engine *e
 json_t *engine_stages_json(const Engine *engine)
 {
     json_t *object = json_object();
-    FOR_EACH_OF (stage, "preprocess", "cudafe", "cicc", "ptxas", "host", "link") {
+    FOR_EACH_OF (stage, "preprocess", "cudafe", "cicc", "ptxas", "translate", "host", "link") {
         StageCount count = engine ? engine_count(engine, stage) : (StageCount){0};
         json_object_set_new(object, stage, json_pack("{s:i, s:i}", "ran", count.ran, "cached", count.cached));
     }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/intern.h"
+#include "cmd/common/shim.h"
 #include "os/observe.h"
 #include "toolchain/probe.h"
 
@@ -117,6 +118,18 @@ static char *read_value(const Setting *setting, const char *typed, GError **erro
     return value;
 }
 
+bool setting_options_emulation(bool is_on, const char *checks, Emulation *emulation, GError **error)
+{
+    *emulation = shim_emulation();
+    emulation->is_on |= is_on;
+    if (!checks)
+        return true;
+    if (!emulation->is_on)
+        return fail_usage(error, "--emulate-checks needs --emulate");
+    emulation->checks = intern_take(read_value(setting_named("emulate-checks"), checks, error));
+    return emulation->checks;
+}
+
 static bool read_flag(const Setting *setting, Settings *settings, GError **error)
 {
     const TypedSetting *typed = typed_for(setting->key);
@@ -147,5 +160,9 @@ Settings *setting_options_read(GError **error)
     flags->cuda = flags->cuda ? flags->cuda : g_strdup(toolchain.cuda);
     flags->host_compiler = flags->host_compiler ? flags->host_compiler : g_strdup(toolchain.host_compiler);
     flags->arch = flags->arch ? flags->arch : g_strdup(toolchain.arch);
+    Emulation wrapped = shim_emulation();
+    if (wrapped.is_on && flags->emulate == CHOICE_UNSET)
+        flags->emulate = CHOICE_ON;
+    flags->emulate_checks = flags->emulate_checks ?: g_strdup(wrapped.checks);
     return g_steal_pointer(&flags);
 }

@@ -11,3 +11,5 @@ const GOptionEntry *toolchain_options(void);
 /* After command_parse(), these give each setting from its flag, else from the environment. Rank a manifest below. */
 Settings *setting_options_read(GError **error);
 ToolchainRequest toolchain_options_request(void);
+/* For the commands that take --emulate and --emulate-checks and no other settings. `checks` may be NULL. */
+bool setting_options_emulation(bool is_on, const char *checks, Emulation *emulation, GError **error);

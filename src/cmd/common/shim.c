@@ -5,12 +5,19 @@
 #include "cmd/common/report.h"
 #include "engine/gate.h"
 #include "os/file.h"
+#include "os/observe.h"
 #include "os/process.h"
 #include "toolchain/advice.h"
 
 #include <stdio.h>
 
 enum { STATUS_NOT_FOUND = 127 };
+
+Emulation shim_emulation(void)
+{
+    const char *checks = observe_env(WRAP_EMULATE_VARIABLE);
+    return (Emulation){checks != NULL, g_strcmp0(checks, "none") == 0 ? NULL : intern(checks)};
+}
 
 bool shim_is_nested(void)
 {

@@ -1,11 +1,16 @@
 /* What the commands that take the place of a compiler share: `cc`, `nvcc` and `wrap`. */
 #pragma once
 #include "compile/depfile.h"
+#include "emulate/emulation.h"
 
 /* Set by `wrap` for the launcher: -gencode words, joined by spaces, and a host compiler's path. */
 #define WRAP_ARCHS_VARIABLE "CUBUILD_WRAP_GENCODE"
 #define WRAP_HOST_VARIABLE "CUBUILD_WRAP_CCBIN"
+/* For the linker, under --emulate: the toolkit's nvcc. */
+#define WRAP_TOOLKIT_VARIABLE "CUBUILD_WRAP_NVCC"
 
+/* What the `wrap` that started this process asks for; off if there is none. */
+Emulation shim_emulation(void);
 /* Whether a stage of another cubuild started this process, which then has to become the real tool at once. */
 bool shim_is_nested(void);
 /* Whether the name may stand for a descriptor of this process, which a stage would not inherit. */

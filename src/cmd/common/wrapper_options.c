@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/intern.h"
 #include "cmd/common/build.h"
+#include "cmd/common/build_options.h"
 
 static Wrapper wrapper;
 
@@ -54,5 +55,11 @@ const Wrapper *wrapper_options_parse(const Command *command, int argc, char **ar
         return NULL;
     if (wrapper.tool_words && wrapper.tool == TOOL_NONE)
         return fail_usage_null(error, "--tool-args needs --sanitize, --gdb, --ncu or --nsys");
+    if (build_options()->overrides->emulate == CHOICE_ON && !wrapper_suits_emulator(&wrapper, error))
+        return NULL;
+    if (wrapper_check(&wrapper)) {
+        g_free(build_options()->overrides->emulate_checks);
+        build_options()->overrides->emulate_checks = g_strdup(wrapper_check(&wrapper));
+    }
     return &wrapper;
 }

@@ -33,7 +33,9 @@ static void add_profile(GPtrArray *flags, const CompileOptions *options)
         strlist_add(flags, "-O3");
     if (options->debug_info)
         strlist_add(flags, "-g");
-    if (options->debug_info && !strlist_has(options->nvcc_flags, "-G"))
+    if (strlist_has(options->nvcc_flags, "-G"))
+        return;
+    if (options->debug_info || options->toolchain->emulation.is_on)
         strlist_add(flags, options->optimize ? "-lineinfo" : "-G");
 }
 

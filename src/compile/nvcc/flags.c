@@ -2,12 +2,15 @@
 
 #include "base/data.h"
 #include "base/strlist.h"
+#include "base/text.h"
 #include "compile/flags_text.h"
 #include "os/file.h"
 #include "os/library_file.h"
 #include "os/wildcard.h"
+#include "toolchain/arch.h"
 #include "toolchain/nvcc_help.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONG_NAME, SHORT_NAME, VALUE, ROLE, COLUMNS };
@@ -227,6 +230,70 @@ void nvcc_command_replace_archs(NvccCommand *command, const GPtrArray *gencodes)
     g_autoptr(GPtrArray) words = strlist_new();
     flags_add_archs(words, gencodes, product, lto);
     take_words(command, words, &(int){0});
+}
+
+/* The value of -arch, whose name is also the role of -code and -gencode. */
+static const char *shorthand_arch(const NvccCommand *command)
+{
+    const char *value = NULL;
+    FOR_EACH (const NvccArgument, argument, command->arguments)
+        value = g_str_equal(argument->name, "arch") ? argument->value : value;
+    return value;
+}
+
+static bool asks_for_host_debug_info(const NvccCommand *command)
+{
+    FOR_EACH (const NvccArgument, argument, command->arguments)
+        if (is_a(argument, "Xcompiler") && g_regex_match_simple("(^|[ ,])-g", argument->value ?: "", G_REGEX_RAW, 0))
+            return true;
+    return count(command, "g");
+}
+
+/* The architecture, such as "90a", to add PTX for; NULL when these words ask for the right PTX as they are. */
+static const char *lacking_ptx(const NvccCommand *command)
+{
+    const char *shorthand = shorthand_arch(command);
+    if (shorthand && g_str_has_prefix(shorthand, "all"))
+        return G_STRINGIFY(DEFAULT_SM);
+    const char *best = NULL;
+    FOR_EACH (const NvccArgument, argument,
+              count(command, "gencode") || count(command, "code") ? command->arguments : NULL) {
+        g_autoptr(GPtrArray) names =
+            text_captures("(?:^|arch=)compute_(\\d+[af]?)", is_a(argument, "arch") ? argument->value : NULL);
+        FOR_EACH (const char, name, names)
+            if (!best || sm_is_better_to_emulate((int)strtol(name, NULL, 10), (int)strtol(best, NULL, 10)))
+                best = intern(name);
+    }
+    return best;
+}
+
+void nvcc_command_prepare_for_emulator(NvccCommand *command)
+{
+    g_autoptr(GPtrArray) words = strlist_new();
+    if (g_strcmp0(shorthand_arch(command), "native") == 0) {
+        remove_all(command, "arch");
+        strlist_add(words, "-arch=sm_" G_STRINGIFY(DEFAULT_SM));
+    }
+    bool makes_objects =
+        product_of(command) == PRODUCT_OBJECT && !count(command, "no-compile") && !count(command, "optix-ir");
+    const char *arch = makes_objects ? lacking_ptx(command) : NULL;
+    if (arch)
+        strlist_addf(words, "-gencode=arch=compute_%s,code=compute_%s", arch, arch);
+    if (makes_objects && !count(command, "G") && !count(command, "lineinfo"))
+        strlist_add(words, "-lineinfo");
+    if (makes_objects && !asks_for_host_debug_info(command))
+        strlist_add(words, "-Xcompiler=-g1");
+    take_words(command, words, &(int){0});
+}
+
+void flags_prepare_for_emulator(GPtrArray *flags)
+{
+    g_autoptr(NvccCommand) command =
+        heap_copy((NvccCommand){g_ptr_array_new_with_free_func(argument_free), strlist_new()});
+    take_words(command, flags, &(int){0});
+    nvcc_command_prepare_for_emulator(command);
+    g_ptr_array_set_size(flags, 0);
+    nvcc_command_add_words(command, flags);
 }
 
 void nvcc_command_replace_host_compiler(NvccCommand *command, const char *path)

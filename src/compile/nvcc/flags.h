@@ -40,6 +40,8 @@ const NvccArgument *nvcc_command_find(const NvccCommand *command, const char *na
 void nvcc_command_add_words(const NvccCommand *command, GPtrArray *words);
 /* Puts these words, of archs_add_gencode(), in place of the architectures that the command asks for. */
 void nvcc_command_replace_archs(NvccCommand *command, const GPtrArray *gencodes);
+/* Has the objects that it makes carry PTX and line tables, besides all that it asks for. */
+void nvcc_command_prepare_for_emulator(NvccCommand *command);
 void nvcc_command_replace_host_compiler(NvccCommand *command, const char *path);
 
 /* A command that makes one product of one source. */
@@ -60,6 +62,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NvccCompile, nvcc_compile_clear)
 /* Appends words of archs_add_gencode() in the form that the product allows: PTX and a cubin are for one architecture,
  * and -dlto has to be spelled as a kind of code. */
 void flags_add_archs(GPtrArray *flags, const GPtrArray *gencodes, Product product, bool lto);
+/* As nvcc_command_prepare_for_emulator(), for the flags of a CompileRequest. */
+void flags_prepare_for_emulator(GPtrArray *flags);
 /* The product of the option "c", "dc", "ptx" and so on, and the extension of its file. */
 Product product_of_option(const char *name);
 const char *product_extension(Product product);

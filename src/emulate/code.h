@@ -1,0 +1,27 @@
+/* What a link holds that the emulator has to deal with. Its strings are interned. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+/* An object, a member of an archive or a shared library, with device code in it. */
+typedef struct {
+    const char *path;   /* absolute */
+    const char *member; /* or NULL */
+    guint place;        /* as in ObjectSymbols */
+} DeviceObject;
+
+/* A function of NVIDIA's that the host code names. */
+typedef struct {
+    const char *symbol;
+    const char *library; /* "cudart", "cublas" */
+} LibraryCall;
+
+typedef struct {
+    GArray *objects;  /* of DeviceObject. Relocatable code counts only if a device link has taken it */
+    GArray *calls;    /* of LibraryCall */
+    const char *blas; /* the shared library to compute cuBLAS's calls with, or NULL */
+} EmulatedCode;
+
+EmulatedCode *emulated_code_new(void);
+void emulated_code_free(EmulatedCode *code);
+bool emulated_code_calls(const EmulatedCode *code, const char *library);

@@ -1,0 +1,10 @@
+/* The sources of runtime/emulator/, which are built into cubuild and compiled on the user's machine. */
+#pragma once
+#include "base/digest.h"
+
+/* A folder of the cache that holds them all, under a name that covers their contents. Interned. */
+const char *sources_lay_out(GError **error);
+/* Of strings: the C files, relative to that folder. */
+GPtrArray *sources_list(void);
+/* Adds those of the headers that a C text in that folder includes, directly or through others. */
+void sources_hash_includes(Hasher *hasher, const char *text);
