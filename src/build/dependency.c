@@ -89,7 +89,8 @@ static const char *output_folder_for(const Use *use, const char *root)
     const Settings *user = use->user;
     const char *variant = intern_printf("%s\n%s\n%s\n%s", user->cuda ?: "", user->host_compiler ?: "", user->arch ?: "",
                                         user->cudart ?: "");
-    return intern_printf("%s/%s/" PACKAGE_FOLDER "/%s", use->workspace->target->path, use->workspace->profile,
+    return intern_printf("%s/%s%s/" PACKAGE_FOLDER "/%s", use->workspace->target->path, use->workspace->profile,
+                         user->emulate == CHOICE_ON ? EMULATED_SUFFIX : "",
                          workspace_package_id(use->workspace, root, variant));
 }
 

@@ -68,8 +68,8 @@ Workspace *workspace_open(const char *root, const TargetFolder *target, const Ma
     if (!dependencies)
         return NULL;
     g_autoptr(Workspace) workspace =
-        heap_copy((Workspace){outline->root, manifest_folder(outline), target, request->report, dependencies,
-                              g_ptr_array_new_with_free_func((GDestroyNotify)plan_free)});
+        heap_copy((Workspace){outline->root, intern(manifest->profile ?: "release"), target, request->report,
+                              dependencies, g_ptr_array_new_with_free_func((GDestroyNotify)plan_free)});
     return link_dependencies(workspace, error) ? g_steal_pointer(&workspace) : NULL;
 }
 
