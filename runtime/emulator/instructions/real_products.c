@@ -1,0 +1,218 @@
+/* Products of f16, bf16, tf32 and fp8, summed as the tensor cores of compute capability 9.0 do.
+ *
+ * PTX leaves the sums open. The hardware takes some exact products at once, with the sum so far. It aligns them all to
+ * the greatest exponent, drops what lies more than 25 bits below it, and adds them exactly. That is cut to an f32, or
+ * rounded to an f16. */
+#include "instructions/matrices.h"
+#include "instructions/real.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_DEPTH = 16, KEPT_BITS = 25, BIAS = 127, SPECIAL_EXPONENT = 255, NO_EXPONENT = -1000 };
+
+/* Eight numbers. With its exponent apart, a product neither overflows nor underflows. */
+typedef struct {
+    EmuF32x8 values;
+    EmuF32x8 significands; /* doubled, and below 2 for a subnormal number */
+    EmuS32x8 exponents;    /* with the bias of f32 */
+} Numbers;
+
+typedef Numbers Matrix[MAX_DEPTH][EMU_MAX_LINES / 8];
+
+#define EACH_OF_EIGHT(i) for (u32 i = 0; (i) < 8; (i)++)
+
+EMU_INLINE void raise_to(EmuS32x8 *x, const EmuS32x8 *least)
+{
+    EmuS32x8 most;
+#pragma GCC unroll 8
+    EACH_OF_EIGHT(i)
+        most[i] = (*x)[i] > (*least)[i] ? (*x)[i] : (*least)[i];
+    *x = most;
+}
+
+/* Fills in the parts from the values. */
+EMU_INLINE void split(Numbers *numbers, EmuFormat format)
+{
+    EmuS32x8 exponents = (EmuS32x8)numbers->values >> 23 & 0xff;
+    EmuS32x8 least = (EmuS32x8){} + (format == EMU_F16 ? BIAS - 14 : 1);
+    raise_to(&exponents, &least);
+    numbers->significands = numbers->values * (EmuF32x8)((SPECIAL_EXPONENT - exponents) << 23);
+    numbers->exponents = exponents + ((numbers->values == 0) & NO_EXPONENT);
+}
+
+/* Reads element `k` of eight lines. */
+EMU_INLINE void widen(EmuF32x8 *values, EmuWords words, u32 k, u32 first_line, EmuFormat format)
+{
+    bool is_pair = format == EMU_F16 || format == EMU_BF16;
+    EmuU32x8 bits = *(EmuU32x8 *)&words[is_pair ? k / 2 : k][first_line];
+    if (format == EMU_F16) {
+        bits = bits >> k % 2 * 16;
+        EmuU32x8 exponent = bits & 0x7c00;
+        EmuU32x8 normal = ((bits & 0x7fff) << 13) + ((BIAS - 15) << 23) | ((EmuU32x8)(exponent == 0x7c00) & 0x7f800000);
+        EmuU32x8 subnormal = (EmuU32x8)(__builtin_convertvector((EmuS32x8)bits & 0x3ff, EmuF32x8) * 0x1p-24F);
+        EmuU32x8 is_subnormal = (EmuU32x8)(exponent == 0);
+        bits = (subnormal & is_subnormal) | (normal & ~is_subnormal) | (bits & 0x8000) << 16;
+    } else if (format == EMU_BF16) {
+        bits = bits >> k % 2 * 16 << 16;
+    } else if (format == EMU_TF32) {
+        bits &= 0xffffe000;
+    }
+    *values = (EmuF32x8)bits;
+}
+
+EMU_INLINE void unpack(Matrix matrix, EmuWords words, u32 lines, u32 depth, EmuFormat format)
+{
+    for (u32 k = 0; k < depth; k++) {
+        for (u32 line = 0; line < lines; line += 8) {
+            widen(&matrix[k][line / 8].values, words, k, line, format);
+            split(&matrix[k][line / 8], format);
+        }
+    }
+}
+
+/* Adds integers that count 2 to the power of -KEPT_BITS. `shifts` is at most 2. */
+EMU_INLINE void add_aligned(EmuS32x8 *total, const EmuF32x8 *significands, const EmuS32x8 *shifts)
+{
+    EmuS32x8 exponents = *shifts + (BIAS + KEPT_BITS - 2), least = (EmuS32x8){} + BIAS / 2;
+    raise_to(&exponents, &least);
+    *total += __builtin_convertvector(*significands * (EmuF32x8)(exponents << 23), EmuS32x8);
+}
+
+/* Eight rows of A and one column of B, from element `first` on. */
+typedef struct {
+    const Numbers *a, *b;
+    u32 column, count;
+} Step;
+
+enum { PITCH = EMU_MAX_LINES / 8 };
+
+/* Where an infinity or a NaN takes part, the sum is what IEEE 754 says. */
+static void mend_special_sums(EmuF32x8 *sums, const EmuF32x8 *before, Step step)
+{
+    EACH_OF_EIGHT(i) {
+        f64 sum = (*before)[i];
+        for (u64 k = 0; k < step.count; k++)
+            sum += (f64)step.a[k * PITCH].values[i] * step.b[k * PITCH].values[step.column];
+        if (!isfinite(sum))
+            (*sums)[i] = emu_canonical((f32)sum);
+    }
+}
+
+EMU_INLINE void add_products(EmuF32x8 *sums, Step step, EmuFormat format)
+{
+    Numbers c = {*sums};
+    split(&c, format);
+    EmuS32x8 top = c.exponents + BIAS;
+    for (u64 k = 0; k < step.count; k++) {
+        EmuS32x8 exponents = step.a[k * PITCH].exponents + step.b[k * PITCH].exponents[step.column];
+        raise_to(&top, &exponents);
+    }
+
+    /* One total could overflow. */
+    EmuS32x8 totals[2] = {}, shifts = c.exponents + BIAS + 1 - top;
+    add_aligned(&totals[0], &c.significands, &shifts);
+    for (u64 pair = 0; pair < step.count; pair += 2) {
+#pragma GCC unroll 2
+        for (u64 i = 0; i < 2; i++) {
+            const Numbers *a = &step.a[(pair + i) * PITCH], *b = &step.b[(pair + i) * PITCH];
+            EmuF32x8 significands = a->significands * b->significands[step.column];
+            shifts = a->exponents + b->exponents[step.column] - top;
+            add_aligned(&totals[i], &significands, &shifts);
+        }
+    }
+
+    EACH_OF_EIGHT(i) {
+        f64 unit = AS_F64((u64)((top[i] < 0 ? 0 : top[i]) + 1023 - 2 * BIAS - KEPT_BITS) << 52);
+        f64 sum = ((f64)totals[0][i] + totals[1][i]) * unit;
+        (*sums)[i] = format == EMU_F16 ? emu_widen_f16(emu_narrow(sum, EMU_F16, EMU_RN, false))
+                                       : AS_F32(emu_narrow(sum, EMU_F32, EMU_RZ, false));
+    }
+    mend_special_sums(sums, &c.values, step);
+}
+
+typedef EmuF32x8 Sums[MAX_DEPTH][EMU_MAX_LINES / 8];
+
+EMU_WIDE_VECTORS static void accumulate(Sums sums, EmuMatrices *matrices, u32 depth, EmuFormat format)
+{
+    const EmuProduct *product = matrices->product;
+    const u32 rows = product->a.lines, columns = product->b.lines, count = product->real.step;
+    const bool sums_halves = product->c.element_bits == 16 && product->d.element_bits == 16;
+    Matrix a, b;
+    unpack(a, matrices->a, rows, depth, format);
+    unpack(b, matrices->b, columns, depth, format);
+    for (u32 first = 0; first < depth; first += count) {
+        for (u32 n = 0; n < columns; n++) {
+            for (u32 m = 0; m < rows / 8; m++) {
+                Step step = {&a[first][m], &b[first][n / 8], n % 8, count};
+                if (sums_halves)
+                    add_products(&sums[n][m], step, EMU_F16);
+                else
+                    add_products(&sums[n][m], step, EMU_F32);
+            }
+        }
+    }
+}
+
+static void read_sums(Sums sums, EmuMatrices *matrices)
+{
+    const EmuFragment *c = &matrices->product->c;
+    for (u32 n = 0; n < c->length; n++)
+        for (u32 m = 0; m < c->lines; m += 8)
+            widen(&sums[n][m / 8], matrices->c, n, m, c->element_bits == 16 ? EMU_F16 : EMU_F32);
+}
+
+static void write_sums(EmuMatrices *matrices, Sums sums)
+{
+    const EmuFragment *d = &matrices->product->d;
+    if (d->element_bits == 32) {
+        memcpy(matrices->c, sums, d->length * sizeof sums[0]);
+        return;
+    }
+    for (u32 n = 0; n < d->length; n++)
+        for (u32 m = 0; m < d->lines; m++)
+            ((u16 *)&matrices->c[n / 2][m])[n % 2] = emu_narrow(sums[n][m / 8][m % 8], EMU_F16, EMU_RN, false);
+}
+
+/* Makes f16 of the lower or the upper two bytes of each word. */
+static void widen_bytes(EmuWords halves, EmuWords bytes, const EmuFragment *fragment, EmuFormat format, u32 half)
+{
+    for (u32 k = 0; k < fragment->length / 2U; k++) {
+        for (u32 line = 0; line < fragment->lines; line++) {
+            u8 byte = bytes[k / 2][line] >> (16 * half + k % 2 * 8);
+            f32 value = format == EMU_E4M3 ? emu_widen_e4m3(byte) : emu_widen_e5m2(byte);
+            ((u16 *)&halves[k / 2][line])[k % 2] = emu_narrow(value, EMU_F16, EMU_RN, false);
+        }
+    }
+}
+
+/* The hardware multiplies fp8 as f16, in two passes, and adds C afterwards. */
+static void accumulate_bytes(Sums sums, EmuMatrices *matrices)
+{
+    const EmuProduct *product = matrices->product;
+    EmuMatrices halves = {.product = product};
+    Sums products = {};
+    for (u32 half = 0; half < 2; half++) {
+        widen_bytes(halves.a, matrices->a, &product->a, product->real.a_format, half);
+        widen_bytes(halves.b, matrices->b, &product->b, product->real.b_format, half);
+        accumulate(products, &halves, product->a.length / 2, EMU_F16);
+    }
+    for (u32 n = 0; n < product->d.length; n++)
+        for (u32 m = 0; m < product->d.lines; m++)
+            sums[n][m / 8][m % 8] = emu_canonical(sums[n][m / 8][m % 8] + products[n][m / 8][m % 8]);
+}
+
+void emu_mma_real(void *const operands[EMU_WARP_SIZE], u32 lanes)
+{
+    EmuMatrices matrices;
+    emu_gather(&matrices, operands, lanes);
+    const EmuProduct *product = matrices.product;
+    Sums sums;
+    read_sums(sums, &matrices);
+    if (product->a.element_bits == 8)
+        accumulate_bytes(sums, &matrices);
+    else
+        accumulate(sums, &matrices, product->a.length, product->real.a_format);
+    write_sums(&matrices, sums);
+    emu_scatter(&matrices);
+}

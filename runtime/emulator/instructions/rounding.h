@@ -1,0 +1,89 @@
+/* Rounding in every direction and to every format, without the host's rounding mode.
+ *
+ * A result narrower than f64 is first computed as an f64 that is exact or *rounded to odd*: if bits were lost, the
+ * last one that is kept is set. Rounding that a second time gives what rounding the exact result would. */
+#pragma once
+#include "abi.h"
+#include "scalars.h"
+
+typedef enum { EMU_RN, EMU_RZ, EMU_RM, EMU_RP, EMU_RNA } EmuRounding;
+
+/* The bits of the exponent, times 32, and those of the fraction. */
+typedef enum {
+    EMU_E4M3 = 4 * 32 + 3,
+    EMU_E5M2 = 5 * 32 + 2,
+    EMU_F16 = 5 * 32 + 10,
+    EMU_BF16 = 8 * 32 + 7,
+    EMU_TF32 = 8 * 32 + 10,
+    EMU_F32 = 8 * 32 + 23,
+} EmuFormat;
+
+EMU_INLINE f32 emu_widen_bf16(u16 bits)
+{
+    return AS_F32((u32)bits << 16);
+}
+
+EMU_INLINE f32 emu_widen_f16(u16 bits)
+{
+    u32 magnitude = (u32)(bits & 0x7fff) << 13;
+    u32 normal = magnitude + ((bits & 0x7c00) == 0x7c00 ? (255U - 31) << 23 : (127U - 15) << 23);
+    u32 subnormal = AS_U32((f32)(bits & 0x3ff) * 0x1p-24F);
+    return AS_F32((bits & 0x7c00 ? normal : subnormal) | (u32)(bits & 0x8000) << 16);
+}
+
+EMU_INLINE f32 emu_widen_e5m2(u8 bits)
+{
+    return emu_widen_f16(bits << 8);
+}
+
+/* This format has no infinity, and one NaN of each sign. */
+EMU_INLINE f32 emu_widen_e4m3(u8 bits)
+{
+    u16 magnitude = (bits & 0x7f) == 0x7f ? 0x7fff : (bits & 0x7f) << 7;
+    return emu_widen_f16((bits & 0x80) << 8 | magnitude) * 256;
+}
+
+/* The bits of `x` in a narrower format. With `is_finite`, the largest number stands for all beyond it. */
+EMU_INLINE u32 emu_narrow(f64 x, EmuFormat format, EmuRounding rounding, bool is_finite)
+{
+    const s64 exponent_bits = format / 32, fraction_bits = format % 32;
+    const s64 least_exponent = 1023 + 2 - (1 << (exponent_bits - 1));
+    const u64 sign = (u64)1 << (exponent_bits + fraction_bits);
+    const u64 infinity = format == EMU_E4M3 ? sign - 1 : sign - ((u64)1 << fraction_bits);
+
+    u64 bits = AS_U64(x), is_negative = bits >> 63;
+    s64 exponent = (s64)(bits >> 52 & 0x7ff);
+    u64 significand = (bits & 0xfffffffffffff) | (u64)(exponent != 0) << 52;
+    s64 kept_exponent = exponent < least_exponent ? least_exponent : exponent;
+    s64 lost = 52 - fraction_bits + kept_exponent - exponent;
+    lost = lost < 60 ? lost : 60;
+
+    u64 half = (u64)1 << (lost - 1);
+    bool truncates = rounding == EMU_RZ || rounding == (is_negative ? EMU_RP : EMU_RM);
+    u64 directed = truncates ? 0 : 2 * half - 1;
+    u64 nearest = rounding == EMU_RNA ? half : half - 1 + (significand >> lost & 1);
+    significand += rounding == EMU_RN || rounding == EMU_RNA ? nearest : directed;
+
+    u64 magnitude = ((u64)(kept_exponent - least_exponent) << fraction_bits) + (significand >> lost);
+    u64 limit = infinity - (is_finite | (truncates & (exponent != 0x7ff)));
+    magnitude = magnitude < limit ? magnitude : limit;
+    return x == x ? magnitude | (-is_negative & sign) : sign - 1;
+}
+
+/* a + b, rounded to odd. The rounding decides only the sign of a zero. */
+EMU_INLINE f64 emu_odd_sum(f64 a, f64 b, EmuRounding rounding)
+{
+    f64 sum = rounding == EMU_RM ? -(-a - b) : a + b;
+    f64 part = sum - a;
+    f64 error = (a - (sum - part)) + (b - part);
+    u64 is_inexact = (error < 0) | (error > 0);
+    u64 is_too_far = is_inexact & (AS_U64(sum) ^ AS_U64(error)) >> 63;
+    return AS_F64((AS_U64(sum) - is_too_far) | is_inexact);
+}
+
+/* There is nothing wider to compute these in, and they are rare. The rounding is EMU_RZ, EMU_RM or EMU_RP. */
+__attribute__((const)) f64 emu_add_f64(f64 a, f64 b, EmuRounding rounding);
+__attribute__((const)) f64 emu_mul_f64(f64 a, f64 b, EmuRounding rounding);
+__attribute__((const)) f64 emu_fma_f64(f64 a, f64 b, f64 c, EmuRounding rounding);
+__attribute__((const)) f64 emu_div_f64(f64 a, f64 b, EmuRounding rounding);
+__attribute__((const)) f64 emu_sqrt_f64(f64 a, EmuRounding rounding);
