@@ -21,7 +21,8 @@ EMU_INLINE void move(Direction direction, void *registers, void *memory, u32 siz
         memcpy(memory, registers, size);
 }
 
-/* Moves `size` bytes for each lane. In memory, the next lane of a line is `step` bytes on, and the next line `pitch`. */
+/* Moves `size` bytes for each lane. In memory, the next lane of a line is `step` bytes on, and the next line `pitch`.
+ */
 EMU_INLINE void move_pieces(Direction direction, void *const lanes[], u32 offset, char *memory, u64 pitch, u64 step,
                             u32 size)
 {
@@ -56,7 +57,8 @@ EMU_INLINE void move_fragment(Direction direction, void *const operands[], u32 p
     const u32 run_size = fragment->run * fragment->element_bits / 8;
 
     EmuTile tile = {};
-    for (u32 index = 0, count = emu_tile_count(fragment); index < count; index++, tile = emu_next_tile(fragment, tile)) {
+    for (u32 index = 0, count = emu_tile_count(fragment); index < count;
+         index++, tile = emu_next_tile(fragment, tile)) {
         if (!transfer.is_transposed) {
             char *start = transfer.memory + tile.line * stride + tile.element * fragment->element_bits / 8;
             move_sized(direction, lanes, index * run_size, start, stride, run_size, run_size);

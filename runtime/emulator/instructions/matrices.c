@@ -1,10 +1,12 @@
 #include "instructions/matrices.h"
 
-EMU_INLINE void exchange(const EmuMatrices *matrices, size_t registers, const EmuFragment *fragment, EmuWords words, bool to_lanes)
+EMU_INLINE void exchange(const EmuMatrices *matrices, size_t registers, const EmuFragment *fragment, EmuWords words,
+                         bool to_lanes)
 {
     const u32 run = fragment->run * fragment->element_bits / 32;
     EmuTile tile = {};
-    for (u32 index = 0, count = emu_tile_count(fragment); index < count; index++, tile = emu_next_tile(fragment, tile)) {
+    for (u32 index = 0, count = emu_tile_count(fragment); index < count;
+         index++, tile = emu_next_tile(fragment, tile)) {
         for (u32 i = 0; i < run; i++, registers += sizeof(u32)) {
             u32(*start)[EMU_MAX_LINES] = &words[tile.element * fragment->element_bits / 32 + i];
             for (u64 place = 0; place < 4; place++) {

@@ -28,13 +28,6 @@ EMU_INLINE u16 emu_flush_bf16(u16 bits)
     return bits & 0x7f80 ? bits : bits & 0x8000;
 }
 
-/* What atom.add.f32 leaves. It flushes subnormal numbers in global memory, but not in shared memory. */
-EMU_INLINE u32 emu_atomic_sum(u32 a, u32 b, bool flushes)
-{
-    f32 sum = flushes ? emu_flush(emu_flush(AS_F32(a)) + emu_flush(AS_F32(b))) : AS_F32(a) + AS_F32(b);
-    return AS_U32(emu_canonical(sum));
-}
-
 /* min and max ignore a NaN, and take -0 to be less than +0. */
 #define EMU_DEFINE_BOUNDS(real, AS_REAL, AS_BITS)                                                                      \
     EMU_INLINE real emu_min_##real(real a, real b)                                                                     \

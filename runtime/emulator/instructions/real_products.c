@@ -27,7 +27,7 @@ EMU_INLINE void raise_to(EmuS32x8 *x, const EmuS32x8 *least)
     EmuS32x8 most;
 #pragma GCC unroll 8
     EACH_OF_EIGHT(i)
-        most[i] = (*x)[i] > (*least)[i] ? (*x)[i] : (*least)[i];
+    most[i] = (*x)[i] > (*least)[i] ? (*x)[i] : (*least)[i];
     *x = most;
 }
 
@@ -49,7 +49,8 @@ EMU_INLINE void widen(EmuF32x8 *values, EmuWords words, u32 k, u32 first_line, E
     if (format == EMU_F16) {
         bits = bits >> k % 2 * 16;
         EmuU32x8 exponent = bits & 0x7c00;
-        EmuU32x8 normal = ((bits & 0x7fff) << 13) + ((BIAS - 15) << 23) | ((EmuU32x8)(exponent == 0x7c00) & 0x7f800000);
+        EmuU32x8 normal =
+            (((bits & 0x7fff) << 13) + ((BIAS - 15) << 23)) | ((EmuU32x8)(exponent == 0x7c00) & 0x7f800000);
         EmuU32x8 subnormal = (EmuU32x8)(__builtin_convertvector((EmuS32x8)bits & 0x3ff, EmuF32x8) * 0x1p-24F);
         EmuU32x8 is_subnormal = (EmuU32x8)(exponent == 0);
         bits = (subnormal & is_subnormal) | (normal & ~is_subnormal) | (bits & 0x8000) << 16;
@@ -90,7 +91,8 @@ enum { PITCH = EMU_MAX_LINES / 8 };
 /* Where an infinity or a NaN takes part, the sum is what IEEE 754 says. */
 static void mend_special_sums(EmuF32x8 *sums, const EmuF32x8 *before, Step step)
 {
-    EACH_OF_EIGHT(i) {
+    EACH_OF_EIGHT(i)
+    {
         f64 sum = (*before)[i];
         for (u64 k = 0; k < step.count; k++)
             sum += (f64)step.a[k * PITCH].values[i] * step.b[k * PITCH].values[step.column];
@@ -122,7 +124,8 @@ EMU_INLINE void add_products(EmuF32x8 *sums, Step step, EmuFormat format)
         }
     }
 
-    EACH_OF_EIGHT(i) {
+    EACH_OF_EIGHT(i)
+    {
         f64 unit = AS_F64((u64)((top[i] < 0 ? 0 : top[i]) + 1023 - 2 * BIAS - KEPT_BITS) << 52);
         f64 sum = ((f64)totals[0][i] + totals[1][i]) * unit;
         (*sums)[i] = format == EMU_F16 ? emu_widen_f16(emu_narrow(sum, EMU_F16, EMU_RN, false))

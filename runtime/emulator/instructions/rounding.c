@@ -1,4 +1,5 @@
-/* Directed rounding of f64: take the nearest result, find on which side of it the exact one lies, and step if need be. */
+/* Directed rounding of f64: take the nearest result, find on which side of it the exact one lies, and step if need be.
+ */
 #include "instructions/rounding.h"
 
 #include <float.h>

@@ -13,16 +13,11 @@ typedef struct {
 } AtomicOperation;
 
 static const AtomicOperation operations[] = {
-    {"add", "old + value", "__atomic_fetch_add"},
-    {"and", "old & value", "__atomic_fetch_and"},
-    {"or", "old | value", "__atomic_fetch_or"},
-    {"xor", "old ^ value", "__atomic_fetch_xor"},
-    {"exch", "value", "__atomic_exchange_n"},
-    {"cas", "old == value ? other : old"},
-    {"min", "old < value ? old : value"},
-    {"max", "old > value ? old : value"},
-    {"inc", "old >= value ? 0 : old + 1"},
-    {"dec", "old == 0 || old > value ? value : old - 1"},
+    {"add", "old + value", "__atomic_fetch_add"}, {"and", "old & value", "__atomic_fetch_and"},
+    {"or", "old | value", "__atomic_fetch_or"},   {"xor", "old ^ value", "__atomic_fetch_xor"},
+    {"exch", "value", "__atomic_exchange_n"},     {"cas", "old == value ? other : old"},
+    {"min", "old < value ? old : value"},         {"max", "old > value ? old : value"},
+    {"inc", "old >= value ? 0 : old + 1"},        {"dec", "old == 0 || old > value ? value : old - 1"},
 };
 
 static const AtomicOperation *take_operation(Emitter *emitter)
@@ -35,7 +30,8 @@ static const AtomicOperation *take_operation(Emitter *emitter)
 }
 
 /* The new bits of a floating-point value. */
-static const char *real_formula(Emitter *emitter, const AtomicOperation *operation, const RealFormat *format, IrSpace space)
+static const char *real_formula(Emitter *emitter, const AtomicOperation *operation, const RealFormat *format,
+                                IrSpace space)
 {
     bool adds = g_str_equal(operation->word, "add");
     if (!adds && !(format->widening && operation->word[0] == 'm'))
@@ -47,6 +43,7 @@ static const char *real_formula(Emitter *emitter, const AtomicOperation *operati
         const char *flushes = space == IR_SHARED ? "false" : "true";
         if (space == IR_GENERIC)
             flushes = emit_format(emitter, "!emu_is_shared(%s->block, emu_address(at))", emit_thread(emitter));
+        emit_include(emitter, "instructions/atomics.h");
         return emit_format(emitter, "emu_atomic_sum(old, value, %s)", flushes);
     }
 
@@ -54,7 +51,8 @@ static const char *real_formula(Emitter *emitter, const AtomicOperation *operati
     const char *values[2];
     for (guint i = 0; i < format->count; i++) {
         const char *a = real_element(emitter, &mode, "old", i), *b = real_element(emitter, &mode, "value", i);
-        values[i] = adds ? emit_format(emitter, "%s + %s", a, b) : emit_format(emitter, "emu_%s_f32(%s, %s)", operation->word, a, b);
+        values[i] = adds ? emit_format(emitter, "%s + %s", a, b)
+                         : emit_format(emitter, "emu_%s_f32(%s, %s)", operation->word, a, b);
     }
     return real_encoded(emitter, &mode, values);
 }
@@ -66,12 +64,18 @@ static const char *update(Emitter *emitter, const AtomicOperation *operation, Ir
     const char *formula = format ? real_formula(emitter, operation, format, space) : operation->formula;
     if (space == IR_SHARED)
         return emit_format(emitter, "old = *at; *at = %s;", formula);
+    if (type == IR_B128) {
+        emit_include(emitter, "instructions/atomics.h");
+        return emit_format(emitter, "old = *at; while (!emu_replace_b128(at, &old, %s)) {}", formula);
+    }
     if (operation->builtin && !format)
         return emit_format(emitter, "old = %s(at, value, " ORDER ");", operation->builtin);
     if (g_str_equal(operation->word, "cas"))
         return "old = value; __atomic_compare_exchange_n(at, &old, other, false, " ORDER ", " ORDER ");";
-    return emit_format(emitter, "old = __atomic_load_n(at, " ORDER "); "
-                       "while (!__atomic_compare_exchange_n(at, &old, %s, true, " ORDER ", " ORDER ")) {}", formula);
+    return emit_format(emitter,
+                       "old = __atomic_load_n(at, " ORDER "); "
+                       "while (!__atomic_compare_exchange_n(at, &old, %s, true, " ORDER ", " ORDER ")) {}",
+                       formula);
 }
 
 /* Each element of a vector is atomic by itself. */
@@ -86,7 +90,7 @@ static void emit_atomic(Emitter *emitter)
     const AtomicOperation *operation = take_operation(emitter);
     guint count = emit_take_vector(emitter);
     IrType type = emit_take_type(emitter), stored = real_format(type) ? ir_bits_type(ir_type_size(type)) : type;
-    if (!ir_type_is_integer(stored) || stored == IR_B128)
+    if (!ir_type_is_integer(stored) && stored != IR_B128)
         emit_refuse(emitter);
 
     const char *c_type = emit_c_type(stored), *statements = update(emitter, operation, type, space);
@@ -106,8 +110,6 @@ static void emit_atomic(Emitter *emitter)
         for (guint i = 0; has_result && i < count; i++)
             emit_write(emitter, emit_item(emitter, emit_operand(emitter, 0), i), stored, "found%u", i);
     }
-    if (has_result)
-        emitter->effects |= EFFECT_POLLS;
 }
 
 static void emit_fence(Emitter *emitter)
@@ -119,8 +121,9 @@ static void emit_fence(Emitter *emitter)
         emit_take_any(emitter, "alias", "async");
         emit_take_space(emitter);
     }
+    emit_take(emitter, "mbarrier_init");
     emit_code(emitter, "__atomic_%s_fence(" ORDER ");", g_strcmp0(scope, "cta") == 0 ? "signal" : "thread");
-    emitter->effects |= EFFECT_MEMORY | EFFECT_POLLS;
+    emitter->effects |= EFFECT_MEMORY;
 }
 
 const InstructionRule atomic_rules[] = {

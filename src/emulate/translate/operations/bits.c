@@ -18,7 +18,8 @@ static IrType take_type_for_call(Emitter *emitter)
 static const char *limited_count(Emitter *emitter, guint index, bool clamps)
 {
     const char *count = emit_source(emitter, index, IR_U32);
-    return clamps ? emit_format(emitter, "(%s < 32 ? %s : 32)", count, count) : emit_format(emitter, "(%s & 31)", count);
+    return clamps ? emit_format(emitter, "(%s < 32 ? %s : 32)", count, count)
+                  : emit_format(emitter, "(%s & 31)", count);
 }
 
 static bool take_clamp(Emitter *emitter)
@@ -146,15 +147,21 @@ static void emit_bmsk(Emitter *emitter)
 {
     IrType type = take_type_for_call(emitter);
     bool clamps = take_clamp(emitter);
-    emit_result(emitter, type, "emu_mask(%s) << %s", limited_count(emitter, 2, clamps), limited_count(emitter, 1, clamps));
+    emit_result(emitter, type, "emu_mask(%s) << %s", limited_count(emitter, 2, clamps),
+                limited_count(emitter, 1, clamps));
 }
 
 static void emit_prmt(Emitter *emitter)
 {
     /* A mode is four sets of selectors, of which the operand picks one. */
     static const Spelling modes[] = {
-        {"f4e", "0x6543543243213210"}, {"b4e", "0x0123701267015670"}, {"rc8", "0x3333222211110000"},
-        {"ecl", "0x3333322232113210"}, {"ecr", "0x3210221011100000"}, {"rc16", "0x3232101032321010"}, {NULL},
+        {"f4e", "0x6543543243213210"},
+        {"b4e", "0x0123701267015670"},
+        {"rc8", "0x3333222211110000"},
+        {"ecl", "0x3333322232113210"},
+        {"ecr", "0x3210221011100000"},
+        {"rc16", "0x3232101032321010"},
+        {NULL},
     };
     IrType type = take_type_for_call(emitter);
     const char *mode = take_spelling(emitter, modes), *selectors = emit_source(emitter, 3, type);
@@ -165,8 +172,8 @@ static void emit_prmt(Emitter *emitter)
 }
 
 const InstructionRule bit_rules[] = {
-    {"and", emit_logic}, {"or", emit_logic},  {"xor", emit_logic},   {"not", emit_not},   {"cnot", emit_not},
-    {"lop3", emit_lop3}, {"shl", emit_shift}, {"shr", emit_shift},   {"shf", emit_funnel_shift}, {"popc", emit_popc},
-    {"clz", emit_clz},   {"brev", emit_brev}, {"bfind", emit_bfind}, {"fns", emit_fns},   {"bfe", emit_bfe},
-    {"bfi", emit_bfi},   {"szext", emit_szext}, {"bmsk", emit_bmsk}, {"prmt", emit_prmt}, {NULL},
+    {"and", emit_logic}, {"or", emit_logic},    {"xor", emit_logic},   {"not", emit_not},          {"cnot", emit_not},
+    {"lop3", emit_lop3}, {"shl", emit_shift},   {"shr", emit_shift},   {"shf", emit_funnel_shift}, {"popc", emit_popc},
+    {"clz", emit_clz},   {"brev", emit_brev},   {"bfind", emit_bfind}, {"fns", emit_fns},          {"bfe", emit_bfe},
+    {"bfi", emit_bfi},   {"szext", emit_szext}, {"bmsk", emit_bmsk},   {"prmt", emit_prmt},        {NULL},
 };

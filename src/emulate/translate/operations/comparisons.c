@@ -9,10 +9,24 @@ typedef struct {
 } Relation;
 
 static const Relation relations[] = {
-    {"eq", "", " == "},  {"ne", "", " != "},  {"lt", "", " < "},    {"le", "", " <= "},   {"gt", "", " > "},
-    {"ge", "", " >= "},  {"lo", "", " < "},   {"ls", "", " <= "},   {"hi", "", " > "},    {"hs", "", " >= "},
-    {"neu", "", " != "}, {"ltu", "!", " >= "}, {"leu", "!", " > "}, {"gtu", "!", " <= "}, {"geu", "!", " < "},
-    {"equ", "!__builtin_islessgreater", ", "}, {"num", "!__builtin_isunordered", ", "}, {"nan", "__builtin_isunordered", ", "},
+    {"eq", "", " == "},
+    {"ne", "", " != "},
+    {"lt", "", " < "},
+    {"le", "", " <= "},
+    {"gt", "", " > "},
+    {"ge", "", " >= "},
+    {"lo", "", " < "},
+    {"ls", "", " <= "},
+    {"hi", "", " > "},
+    {"hs", "", " >= "},
+    {"neu", "", " != "},
+    {"ltu", "!", " >= "},
+    {"leu", "!", " > "},
+    {"gtu", "!", " <= "},
+    {"geu", "!", " < "},
+    {"equ", "!__builtin_islessgreater", ", "},
+    {"num", "!__builtin_isunordered", ", "},
+    {"nan", "__builtin_isunordered", ", "},
 };
 
 /* C's != holds for a NaN, as .neu does. */
@@ -58,8 +72,9 @@ static Comparison compare(Emitter *emitter)
 
     Comparison comparison = {.count = format ? format->count : 1, .combination = ""};
     for (guint i = 0; i < comparison.count; i++)
-        comparison.outcomes[i] = emit_format(emitter, "%s(%s%s%s)", relation->before, number(emitter, 1, type, flushes, i),
-                                             relation->between, number(emitter, 2, type, flushes, i));
+        comparison.outcomes[i] =
+            emit_format(emitter, "%s(%s%s%s)", relation->before, number(emitter, 1, type, flushes, i),
+                        relation->between, number(emitter, 2, type, flushes, i));
     const char *combination = take_spelling(emitter, combinations);
     if (combination)
         comparison.combination = emit_format(emitter, " %s %s", combination, emit_source(emitter, 3, IR_PRED));
@@ -97,7 +112,8 @@ static void emit_set(Emitter *emitter)
     Comparison comparison = compare(emitter);
     const char *values[2];
     for (guint i = 0; i < comparison.count; i++)
-        values[i] = emit_format(emitter, "(%s%s) ? %s : 0", comparison.outcomes[i], comparison.combination, truth_of(type));
+        values[i] =
+            emit_format(emitter, "(%s%s) ? %s : 0", comparison.outcomes[i], comparison.combination, truth_of(type));
     emit_result(emitter, ir_bits_type(ir_type_size(type)), "%s", packed(emitter, values, comparison.count, 16));
 }
 
@@ -114,18 +130,25 @@ static void emit_selp(Emitter *emitter)
 static void emit_slct(Emitter *emitter)
 {
     IrType type = emit_take_type(emitter), tested = emit_take_type(emitter);
-    write_choice(emitter, type, emit_format(emitter, "%s >= 0", number(emitter, 3, tested, emit_take(emitter, "ftz"), 0)));
+    write_choice(emitter, type,
+                 emit_format(emitter, "%s >= 0", number(emitter, 3, tested, emit_take(emitter, "ftz"), 0)));
 }
 
 static void emit_testp(Emitter *emitter)
 {
     /* The outcomes for a NaN, an infinity, a normal number, a subnormal one and zero. */
     static const Spelling classes[] = {
-        {"finite", "0, 0, 1, 1, 1"},     {"infinite", "0, 1, 0, 0, 0"}, {"number", "0, 1, 1, 1, 1"},
-        {"notanumber", "1, 0, 0, 0, 0"}, {"normal", "0, 0, 1, 0, 1"},   {"subnormal", "0, 0, 0, 1, 0"}, {NULL},
+        {"finite", "0, 0, 1, 1, 1"},
+        {"infinite", "0, 1, 0, 0, 0"},
+        {"number", "0, 1, 1, 1, 1"},
+        {"notanumber", "1, 0, 0, 0, 0"},
+        {"normal", "0, 0, 1, 0, 1"},
+        {"subnormal", "0, 0, 0, 1, 0"},
+        {NULL},
     };
     RealMode mode = take_real_mode(emitter);
-    emit_result(emitter, IR_PRED, "__builtin_fpclassify(%s, %s)", need_spelling(emitter, classes), real_source(emitter, &mode, 1, 0));
+    emit_result(emitter, IR_PRED, "__builtin_fpclassify(%s, %s)", need_spelling(emitter, classes),
+                real_source(emitter, &mode, 1, 0));
 }
 
 const InstructionRule comparison_rules[] = {

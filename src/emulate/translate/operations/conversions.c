@@ -8,7 +8,8 @@ static void integer_to_integer(Emitter *emitter, IrType to, IrType from)
     const char *value = emit_source(emitter, 1, from);
     if (emit_take(emitter, "sat")) {
         guint to_digits = width_of(to) - ir_type_is_signed(to), from_digits = width_of(from) - ir_type_is_signed(from);
-        const char *high = emit_format(emitter, "(%s)%#" G_GINT64_MODIFIER "x", emit_c_type(from), G_MAXUINT64 >> (64 - to_digits));
+        const char *high =
+            emit_format(emitter, "(%s)%#" G_GINT64_MODIFIER "x", emit_c_type(from), G_MAXUINT64 >> (64 - to_digits));
         const char *low = ir_type_is_signed(to) ? emit_format(emitter, "~%s", high) : "0";
         const char *source = value;
         if (to_digits < from_digits)
@@ -45,8 +46,9 @@ static void integer_to_real(Emitter *emitter, const RealMode *to, IrType from)
     }
     if (width_of(from) == 64 && (to->rounding || to->format->widening)) {
         /* Each half of the integer is exact as an f64. */
-        value = emit_format(emitter, "%s((%s >> 32) * 0x1p32, (u32)%s, %s)", type == IR_F64 ? "emu_add_f64" : "emu_odd_sum",
-                            value, value, to->rounding ? to->rounding : "EMU_RN");
+        value =
+            emit_format(emitter, "%s((%s >> 32) * 0x1p32, (u32)%s, %s)", type == IR_F64 ? "emu_add_f64" : "emu_odd_sum",
+                        value, value, to->rounding ? to->rounding : "EMU_RN");
         value = emit_format(emitter, "%s + 0.0", value); /* An integer has no negative zero. */
     }
     emit_result(emitter, type, "%s", real_encoded(emitter, to, &value));

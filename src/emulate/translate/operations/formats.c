@@ -36,7 +36,8 @@ RealMode take_real_mode(Emitter *emitter)
 
 void take_real_rounding(Emitter *emitter, RealMode *mode)
 {
-    static const Spelling roundings[] = {{"rz", "EMU_RZ"}, {"rm", "EMU_RM"}, {"rp", "EMU_RP"}, {"rna", "EMU_RNA"}, {NULL}};
+    static const Spelling roundings[] = {
+        {"rz", "EMU_RZ"}, {"rm", "EMU_RM"}, {"rp", "EMU_RP"}, {"rna", "EMU_RNA"}, {NULL}};
     mode->rounding = emit_take(emitter, "rn") ? NULL : take_spelling(emitter, roundings);
     mode->saturates = emit_take(emitter, "sat");
     mode->relu = emit_take(emitter, "relu");

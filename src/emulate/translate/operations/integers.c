@@ -8,13 +8,15 @@ static const char *extended(Emitter *emitter, const char *value, IrType type)
     return emit_format(emitter, "(%s%u)%s", sign, 2 * width_of(type), value);
 }
 
-/* Writes a + b, or a - b. A GPU subtracts by adding ~b and a carry, so its flag then means that nothing was borrowed. */
+/* Writes a + b, or a - b. A GPU subtracts by adding ~b and a carry, so its flag then means that nothing was borrowed.
+ */
 static void write_sum(Emitter *emitter, IrType type, const char *a, const char *b, bool subtracts)
 {
     bool reads_carry = g_str_has_suffix(emitter->instruction->opcode, "c"), writes_carry = emit_take(emitter, "cc");
     char sign = subtracts ? '-' : '+';
     if (type == IR_S32 && emit_take(emitter, "sat")) {
-        emit_result(emitter, type, "%s", saturated(emitter, emit_format(emitter, "(s64)%s %c %s", a, sign, b), 32, true));
+        emit_result(emitter, type, "%s",
+                    saturated(emitter, emit_format(emitter, "(s64)%s %c %s", a, sign, b), 32, true));
         return;
     }
     if (!reads_carry && !writes_carry) {
@@ -87,7 +89,8 @@ static void emit_div(Emitter *emitter)
 
 static const char *bound(Emitter *emitter, const char *a, const char *b, bool relu)
 {
-    const char *value = emit_format(emitter, "(%s %c %s ? %s : %s)", a, ir_is(emitter->instruction, "min") ? '<' : '>', b, a, b);
+    const char *value =
+        emit_format(emitter, "(%s %c %s ? %s : %s)", a, ir_is(emitter->instruction, "min") ? '<' : '>', b, a, b);
     return relu ? emit_format(emitter, "(%s < 0 ? 0 : %s)", value, value) : value;
 }
 
@@ -153,10 +156,15 @@ static void emit_dot_product(Emitter *emitter)
 }
 
 const InstructionRule integer_rules[] = {
-    {"add", emit_add},   {"addc", emit_add},         {"sub", emit_add},          {"subc", emit_add},
-    {"mul", emit_mul},   {"mul24", emit_mul},        {"mad", emit_mad},          {"madc", emit_mad},
-    {"mad24", emit_mad}, {"div", emit_div},          {"rem", emit_div},          {"min", emit_bound},
-    {"max", emit_bound}, {"add", emit_pairs},        {"min", emit_pairs},        {"max", emit_pairs},
-    {"neg", emit_neg},   {"abs", emit_abs},          {"sad", emit_sad},          {"dp4a", emit_dot_product},
+    {"add", emit_add},          {"addc", emit_add},
+    {"sub", emit_add},          {"subc", emit_add},
+    {"mul", emit_mul},          {"mul24", emit_mul},
+    {"mad", emit_mad},          {"madc", emit_mad},
+    {"mad24", emit_mad},        {"div", emit_div},
+    {"rem", emit_div},          {"min", emit_bound},
+    {"max", emit_bound},        {"add", emit_pairs},
+    {"min", emit_pairs},        {"max", emit_pairs},
+    {"neg", emit_neg},          {"abs", emit_abs},
+    {"sad", emit_sad},          {"dp4a", emit_dot_product},
     {"dp2a", emit_dot_product}, {NULL},
 };

@@ -2,9 +2,11 @@
 
 static bool treats_nans_alike(const IrInstruction *instruction)
 {
-    static const char *const opcodes[] = {"fma", "mul", "add", "sub",  "setp", "set", "mad", "div", "rcp",  "sqrt",
-                                          "rsqrt", "ex2", "lg2", "sin", "cos",  "tanh", "min", "max", "neg", "abs", "testp", "cvt", NULL};
-    if (instruction->modifier_count == 0 || !g_str_equal(instruction->modifiers[instruction->modifier_count - 1], "f32"))
+    static const char *const opcodes[] = {"fma", "mul",  "add",   "sub", "setp",  "set", "mad", "div",
+                                          "rcp", "sqrt", "rsqrt", "ex2", "lg2",   "sin", "cos", "tanh",
+                                          "min", "max",  "neg",   "abs", "testp", "cvt", NULL};
+    if (instruction->modifier_count == 0 ||
+        !g_str_equal(instruction->modifiers[instruction->modifier_count - 1], "f32"))
         return false;
     bool keeps_payload = ir_has_modifier(instruction, "f64") || ir_has_modifier(instruction, "tf32");
     if (keeps_payload || ir_has_modifier(instruction, "xorsign"))

@@ -60,7 +60,8 @@ static const char *root(Emitter *emitter, const RealMode *mode, const char *cons
 {
     if (is_directed_f64(mode))
         return emit_format(emitter, "emu_sqrt_f64(%s, %s)", x[0], mode->rounding);
-    return emit_format(emitter, "%s(%s)", mode->rounding ? "__builtin_sqrt" : real_builtin(emitter, mode, "sqrt"), x[0]);
+    return emit_format(emitter, "%s(%s)", mode->rounding ? "__builtin_sqrt" : real_builtin(emitter, mode, "sqrt"),
+                       x[0]);
 }
 
 static const char *fused(Emitter *emitter, const RealMode *mode, const char *const *x)
@@ -159,7 +160,8 @@ static const char *bound(Emitter *emitter, const RealMode *mode, const char *con
     const char *function = emit_format(emitter, "emu_%s_%s", instruction->opcode, real_c_type(mode));
     const char *value = emit_format(emitter, "%s(%s, %s)", function, x[0], x[1]);
     if (ir_has_modifier(instruction, "xorsign"))
-        value = emit_format(emitter, "emu_xorsign(%s(__builtin_fabsf(%s), __builtin_fabsf(%s)), %s, %s)", function, x[0], x[1], x[0], x[1]);
+        value = emit_format(emitter, "emu_xorsign(%s(__builtin_fabsf(%s), __builtin_fabsf(%s)), %s, %s)", function,
+                            x[0], x[1], x[0], x[1]);
     if (ir_has_modifier(instruction, "NaN"))
         value = emit_format(emitter, "(__builtin_isunordered(%s, %s) ? EMU_NAN : %s)", x[0], x[1], value);
     return value;
@@ -175,9 +177,27 @@ static void emit_bound(Emitter *emitter)
 }
 
 const InstructionRule real_rules[] = {
-    {"add", emit_add}, {"sub", emit_add}, {"mul", emit_mul}, {"div", emit_mul}, {"fma", emit_fma}, {"mad", emit_fma},
-    {"rcp", emit_rcp}, {"sqrt", emit_sqrt}, {"div", emit_approximation}, {"rcp", emit_approximation},
-    {"sqrt", emit_approximation}, {"rsqrt", emit_approximation}, {"ex2", emit_approximation}, {"lg2", emit_approximation},
-    {"sin", emit_approximation}, {"cos", emit_approximation}, {"tanh", emit_approximation}, {"abs", emit_sign},
-    {"neg", emit_sign}, {"copysign", emit_copysign}, {"min", emit_bound}, {"max", emit_bound}, {NULL},
+    {"add", emit_add},
+    {"sub", emit_add},
+    {"mul", emit_mul},
+    {"div", emit_mul},
+    {"fma", emit_fma},
+    {"mad", emit_fma},
+    {"rcp", emit_rcp},
+    {"sqrt", emit_sqrt},
+    {"div", emit_approximation},
+    {"rcp", emit_approximation},
+    {"sqrt", emit_approximation},
+    {"rsqrt", emit_approximation},
+    {"ex2", emit_approximation},
+    {"lg2", emit_approximation},
+    {"sin", emit_approximation},
+    {"cos", emit_approximation},
+    {"tanh", emit_approximation},
+    {"abs", emit_sign},
+    {"neg", emit_sign},
+    {"copysign", emit_copysign},
+    {"min", emit_bound},
+    {"max", emit_bound},
+    {NULL},
 };

@@ -13,10 +13,18 @@ typedef struct {
 } Element;
 
 static const Element elements[] = {
-    {"f16", 16, REAL, "EMU_F16"},  {"bf16", 16, REAL, "EMU_BF16"}, {"tf32", 32, REAL, "EMU_TF32"},
-    {"e4m3", 8, REAL, "EMU_E4M3"}, {"e5m2", 8, REAL, "EMU_E5M2"},  {"f32", 32, REAL},
-    {"f64", 64, DOUBLE},           {"s32", 32, INTEGER},           {"s8", 8, INTEGER},
-    {"u8", 8, INTEGER},            {"s4", 4, INTEGER},             {"u4", 4, INTEGER},
+    {"f16", 16, REAL, "EMU_F16"},
+    {"bf16", 16, REAL, "EMU_BF16"},
+    {"tf32", 32, REAL, "EMU_TF32"},
+    {"e4m3", 8, REAL, "EMU_E4M3"},
+    {"e5m2", 8, REAL, "EMU_E5M2"},
+    {"f32", 32, REAL},
+    {"f64", 64, DOUBLE},
+    {"s32", 32, INTEGER},
+    {"s8", 8, INTEGER},
+    {"u8", 8, INTEGER},
+    {"s4", 4, INTEGER},
+    {"u4", 4, INTEGER},
     {"b1", 1, INTEGER},
 };
 
@@ -47,8 +55,9 @@ static const Element *take_element(Emitter *emitter)
 
 static Shape take_shape(Emitter *emitter)
 {
-    const char *word = emit_take_any(emitter, "m8n8k4", "m8n8k16", "m8n8k32", "m8n8k128", "m16n8k4", "m16n8k8", "m16n8k16",
-                                     "m16n8k32", "m16n8k64", "m16n8k128", "m16n8k256", "m16n16k8", "m16n16k16", "m32n8k16", "m8n32k16");
+    const char *word =
+        emit_take_any(emitter, "m8n8k4", "m8n8k16", "m8n8k32", "m8n8k128", "m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32",
+                      "m16n8k64", "m16n8k128", "m16n8k256", "m16n16k8", "m16n16k16", "m32n8k16", "m8n32k16");
     if (!word) {
         emit_refuse(emitter);
         word = "m16n8k16";
@@ -76,7 +85,8 @@ static Fragment fragment_of(Shape shape, char role, const Element *element)
 
 static const char *initialiser(Emitter *emitter, Fragment fragment)
 {
-    return emit_format(emitter, "{%u, %u, %u, %u, %u}", fragment.lines, fragment.length, fragment.element_bits, fragment.run, fragment.stack);
+    return emit_format(emitter, "{%u, %u, %u, %u, %u}", fragment.lines, fragment.length, fragment.element_bits,
+                       fragment.run, fragment.stack);
 }
 
 static IrType register_type(Fragment fragment)
@@ -100,7 +110,8 @@ static void pass_registers(Emitter *emitter, guint index, Fragment fragment, con
     const IrOperand *operand = emit_operand(emitter, index);
     IrType type = register_type(fragment);
     for (guint i = 0, count = register_count(emitter, operand, fragment); i < count; i++)
-        emit_code(emitter, "((%s *)lane.%s)[%u] = %s;", emit_c_type(type), field, i, emit_read(emitter, emit_item(emitter, operand, i), type));
+        emit_code(emitter, "((%s *)lane.%s)[%u] = %s;", emit_c_type(type), field, i,
+                  emit_read(emitter, emit_item(emitter, operand, i), type));
 }
 
 static void fetch_registers(Emitter *emitter, Fragment fragment, const char *field)
@@ -109,7 +120,8 @@ static void fetch_registers(Emitter *emitter, Fragment fragment, const char *fie
     IrType type = register_type(fragment);
     guint count = register_count(emitter, operand, fragment);
     for (guint i = 0; i < MAX(operand->count, 1); i++)
-        emit_write(emitter, emit_item(emitter, operand, i), type, "((%s *)lane.%s)[%u]", emit_c_type(type), field, i % count);
+        emit_write(emitter, emit_item(emitter, operand, i), type, "((%s *)lane.%s)[%u]", emit_c_type(type), field,
+                   i % count);
 }
 
 static void run_collective(Emitter *emitter, const char *function)
@@ -123,7 +135,8 @@ static void run_collective(Emitter *emitter, const char *function)
 /* The fields of an EmuProduct that depend on the arithmetic. */
 static const char *arithmetic_fields(Emitter *emitter, Shape shape, const Element *a, const Element *b)
 {
-    static const Spelling roundings[] = {{"rn", "EMU_RN"}, {"rz", "EMU_RZ"}, {"rm", "EMU_RM"}, {"rp", "EMU_RP"}, {NULL}};
+    static const Spelling roundings[] = {
+        {"rn", "EMU_RN"}, {"rz", "EMU_RZ"}, {"rm", "EMU_RM"}, {"rp", "EMU_RP"}, {NULL}};
     static const Spelling counts[] = {{"and", "EMU_COUNT_AND"}, {"xor", "EMU_COUNT_XOR"}, {NULL}};
     if (a->arithmetic == DOUBLE) {
         const char *rounding = take_spelling(emitter, roundings);
@@ -145,7 +158,8 @@ static const char *arithmetic_fields(Emitter *emitter, Shape shape, const Elemen
 
 static void emit_mma(Emitter *emitter)
 {
-    static const char *const collectives[] = {[REAL] = "emu_mma_real", [DOUBLE] = "emu_mma_f64", [INTEGER] = "emu_mma_integer"};
+    static const char *const collectives[] = {
+        [REAL] = "emu_mma_real", [DOUBLE] = "emu_mma_f64", [INTEGER] = "emu_mma_integer"};
     bool is_wmma = ir_is(emitter->instruction, "wmma");
     Shape shape = take_shape(emitter);
     /* wmma's fragments are the same whatever their layout was in memory. */
@@ -156,13 +170,15 @@ static void emit_mma(Emitter *emitter)
     /* For factors of f16, wmma names only the types of D and C. */
     const Element *d = take_element(emitter), *a = elements, *b = elements;
     const IrInstruction *instruction = emitter->instruction;
-    if (!is_wmma || d->arithmetic != REAL || ir_has_modifier(instruction, "bf16") || ir_has_modifier(instruction, "tf32")) {
+    if (!is_wmma || d->arithmetic != REAL || ir_has_modifier(instruction, "bf16") ||
+        ir_has_modifier(instruction, "tf32")) {
         a = take_element(emitter);
         b = take_element(emitter);
     }
     const Element *c = take_element(emitter);
 
-    Fragment fragments[] = {fragment_of(shape, 'a', a), fragment_of(shape, 'b', b), fragment_of(shape, 'c', c), fragment_of(shape, 'c', d)};
+    Fragment fragments[] = {fragment_of(shape, 'a', a), fragment_of(shape, 'b', b), fragment_of(shape, 'c', c),
+                            fragment_of(shape, 'c', d)};
     emit_include(emitter, "instructions/products.h");
     emit_code(emitter, "static const EmuProduct product = {");
     for (guint i = 0; i < G_N_ELEMENTS(fragments); i++)
@@ -186,8 +202,9 @@ static void point_at_matrix(Emitter *emitter, guint index, guint line_count, gui
 {
     IrSpace space = emit_take_space(emitter);
     guint piece = MIN(space == IR_SHARED ? 16 : 4, line_size), pieces_in_line = line_size / piece;
-    const char *address = emit_format(emitter, "(%s + piece / %u * lane.stride + piece %% %u * %u)",
-                                      emit_address(emitter, emit_operand(emitter, index), space), pieces_in_line, pieces_in_line, piece);
+    const char *address =
+        emit_format(emitter, "(%s + piece / %u * lane.stride + piece %% %u * %u)",
+                    emit_address(emitter, emit_operand(emitter, index), space), pieces_in_line, pieces_in_line, piece);
     emit_code(emitter, "for (u32 turn = %u; turn-- > 0;) { u32 piece = (32 * turn + %s) %% %u; lane.memory = %s; }",
               MAX(line_count * pieces_in_line / 32, 1), lane_number(emitter), line_count * pieces_in_line,
               emit_pointer_at(emitter, address, space, piece, access));
@@ -218,9 +235,12 @@ static void emit_wmma_transfer(Emitter *emitter)
     bool has_stride = emitter->instruction->operand_count > 2;
     const char *stride = has_stride ? emit_source(emitter, 2, IR_U32) : emit_format(emitter, "%u", line_length);
     emit_include(emitter, "instructions/fragments.h");
-    emit_code(emitter, "static const EmuFragment fragment = %s; EmuTransfer lane; lane.fragment = &fragment;", initialiser(emitter, fragment));
-    emit_code(emitter, "lane.is_transposed = %d; lane.stride = (u64)%s * %u / 8;", is_transposed, stride, fragment.element_bits);
-    point_at_matrix(emitter, loads ? 1 : 0, line_count, line_length * fragment.element_bits / 8, loads ? ACCESS_READ : ACCESS_WRITE);
+    emit_code(emitter, "static const EmuFragment fragment = %s; EmuTransfer lane; lane.fragment = &fragment;",
+              initialiser(emitter, fragment));
+    emit_code(emitter, "lane.is_transposed = %d; lane.stride = (u64)%s * %u / 8;", is_transposed, stride,
+              fragment.element_bits);
+    point_at_matrix(emitter, loads ? 1 : 0, line_count, line_length * fragment.element_bits / 8,
+                    loads ? ACCESS_READ : ACCESS_WRITE);
     if (!loads)
         pass_registers(emitter, 1, fragment, "words");
     run_collective(emitter, loads ? "emu_wmma_load" : "emu_wmma_store");
@@ -236,7 +256,8 @@ static Fragment start_row_transfer(Emitter *emitter)
     if (!emit_take(emitter, "m8n8") || !emit_take(emitter, "b16"))
         emit_refuse(emitter);
     emit_include(emitter, "instructions/fragments.h");
-    emit_code(emitter, "EmuTransfer lane; lane.count = %u; lane.is_transposed = %d;", count, emit_take(emitter, "trans"));
+    emit_code(emitter, "EmuTransfer lane; lane.count = %u; lane.is_transposed = %d;", count,
+              emit_take(emitter, "trans"));
     return (Fragment){8 * count, 8, 16, 2, 1};
 }
 
@@ -271,6 +292,11 @@ static void emit_movmatrix(Emitter *emitter)
 }
 
 const InstructionRule tensor_rules[] = {
-    {"mma", emit_mma},           {"wmma", emit_wmma_transfer}, {"wmma", emit_mma}, {"ldmatrix", emit_ldmatrix},
-    {"stmatrix", emit_stmatrix}, {"movmatrix", emit_movmatrix}, {NULL},
+    {"mma", emit_mma},
+    {"wmma", emit_wmma_transfer},
+    {"wmma", emit_mma},
+    {"ldmatrix", emit_ldmatrix},
+    {"stmatrix", emit_stmatrix},
+    {"movmatrix", emit_movmatrix},
+    {NULL},
 };

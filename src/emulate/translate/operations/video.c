@@ -14,7 +14,8 @@ typedef struct {
 
 static Video take_video(Emitter *emitter)
 {
-    static const Spelling relations[] = {{"eq", "=="}, {"ne", "!="}, {"lt", "<"}, {"le", "<="}, {"gt", ">"}, {"ge", ">="}, {NULL}};
+    static const Spelling relations[] = {{"eq", "=="}, {"ne", "!="}, {"lt", "<"}, {"le", "<="},
+                                         {"gt", ">"},  {"ge", ">="}, {NULL}};
     const char *name = emitter->instruction->opcode + 1;
     int length = (int)strcspn(name, "24");
     Video video = {emit_format(emitter, "%.*s", length, name), name[length] ? name[length] - '0' : 1};
@@ -107,14 +108,32 @@ static void emit_simd(Emitter *emitter)
             sum = emit_format(emitter, "%s + %s", sum, lanes[lane]);
     }
     IrOperand result = without_selector(emitter, 0);
-    emit_write(emitter, &result, IR_U32, "%s", emit_take(emitter, "add") ? sum : packed(emitter, lanes, video.count, bits));
+    emit_write(emitter, &result, IR_U32, "%s",
+               emit_take(emitter, "add") ? sum : packed(emitter, lanes, video.count, bits));
 }
 
 const InstructionRule video_rules[] = {
-    {"vadd", emit_scalar}, {"vsub", emit_scalar}, {"vabsdiff", emit_scalar}, {"vmin", emit_scalar}, {"vmax", emit_scalar},
-    {"vshl", emit_scalar}, {"vshr", emit_scalar}, {"vset", emit_scalar},
-    {"vadd2", emit_simd}, {"vsub2", emit_simd}, {"vavrg2", emit_simd}, {"vabsdiff2", emit_simd}, {"vmin2", emit_simd},
-    {"vmax2", emit_simd}, {"vset2", emit_simd},
-    {"vadd4", emit_simd}, {"vsub4", emit_simd}, {"vavrg4", emit_simd}, {"vabsdiff4", emit_simd}, {"vmin4", emit_simd},
-    {"vmax4", emit_simd}, {"vset4", emit_simd}, {NULL},
+    {"vadd", emit_scalar},
+    {"vsub", emit_scalar},
+    {"vabsdiff", emit_scalar},
+    {"vmin", emit_scalar},
+    {"vmax", emit_scalar},
+    {"vshl", emit_scalar},
+    {"vshr", emit_scalar},
+    {"vset", emit_scalar},
+    {"vadd2", emit_simd},
+    {"vsub2", emit_simd},
+    {"vavrg2", emit_simd},
+    {"vabsdiff2", emit_simd},
+    {"vmin2", emit_simd},
+    {"vmax2", emit_simd},
+    {"vset2", emit_simd},
+    {"vadd4", emit_simd},
+    {"vsub4", emit_simd},
+    {"vavrg4", emit_simd},
+    {"vabsdiff4", emit_simd},
+    {"vmin4", emit_simd},
+    {"vmax4", emit_simd},
+    {"vset4", emit_simd},
+    {NULL},
 };

@@ -62,6 +62,7 @@ const char *packed(Emitter *emitter, const char *const *values, guint count, gui
         return values[0];
     g_autoptr(GString) word = g_string_new(NULL);
     for (guint i = 0; i < count; i++)
-        g_string_append_printf(word, "%s((u32)(%s) & %#x) << %u", i ? " | " : "", values[i], (1U << bits) - 1, i * bits);
+        g_string_append_printf(word, "%s((u32)(%s) & %#x) << %u", i ? " | " : "", values[i], (1U << bits) - 1,
+                               i * bits);
     return emit_format(emitter, "(%s)", word->str);
 }
