@@ -32,7 +32,7 @@ typedef struct {
     guint m, n, k;
     /* The hardware has no shape with more columns than rows but 16x16, so it computes the transposed product. */
     bool is_transposed;
-} Shape;
+} ProductShape;
 
 /* As EmuFragment. */
 typedef struct {
@@ -53,7 +53,7 @@ static const Element *take_element(Emitter *emitter)
     return elements;
 }
 
-static Shape take_shape(Emitter *emitter)
+static ProductShape take_shape(Emitter *emitter)
 {
     const char *word =
         emit_take_any(emitter, "m8n8k4", "m8n8k16", "m8n8k32", "m8n8k128", "m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32",
@@ -64,7 +64,7 @@ static Shape take_shape(Emitter *emitter)
     }
     char *end;
     guint m = g_ascii_strtoull(word + 1, &end, 10), n = g_ascii_strtoull(end + 1, &end, 10);
-    return (Shape){MAX(m, n), MIN(m, n), g_ascii_strtoull(end + 1, NULL, 10), .is_transposed = m < n};
+    return (ProductShape){MAX(m, n), MIN(m, n), g_ascii_strtoull(end + 1, NULL, 10), .is_transposed = m < n};
 }
 
 static bool take_row_layout(Emitter *emitter)
@@ -73,7 +73,7 @@ static bool take_row_layout(Emitter *emitter)
 }
 
 /* `role` is 'a', 'b' or 'c', in the hardware's product. */
-static Fragment fragment_of(Shape shape, char role, const Element *element)
+static Fragment fragment_of(ProductShape shape, char role, const Element *element)
 {
     guint stack = MIN(shape.m / 8, 2), run = MAX(32 / element->bits, 1);
     if (role == 'a')
@@ -133,7 +133,7 @@ static void run_collective(Emitter *emitter, const char *function)
 }
 
 /* The fields of an EmuProduct that depend on the arithmetic. */
-static const char *arithmetic_fields(Emitter *emitter, Shape shape, const Element *a, const Element *b)
+static const char *arithmetic_fields(Emitter *emitter, ProductShape shape, const Element *a, const Element *b)
 {
     static const Spelling roundings[] = {
         {"rn", "EMU_RN"}, {"rz", "EMU_RZ"}, {"rm", "EMU_RM"}, {"rp", "EMU_RP"}, {NULL}};
@@ -161,7 +161,7 @@ static void emit_mma(Emitter *emitter)
     static const char *const collectives[] = {
         [REAL] = "emu_mma_real", [DOUBLE] = "emu_mma_f64", [INTEGER] = "emu_mma_integer"};
     bool is_wmma = ir_is(emitter->instruction, "wmma");
-    Shape shape = take_shape(emitter);
+    ProductShape shape = take_shape(emitter);
     /* wmma's fragments are the same whatever their layout was in memory. */
     bool a_has_rows = take_row_layout(emitter), b_has_rows = take_row_layout(emitter);
     if (is_wmma ? !emit_take(emitter, "mma") : !a_has_rows || b_has_rows)
@@ -218,7 +218,7 @@ static void emit_wmma_transfer(Emitter *emitter)
         emit_refuse(emitter);
         return;
     }
-    Shape shape = take_shape(emitter);
+    ProductShape shape = take_shape(emitter);
     char role = *name;
     bool lines_are_rows = role == 'a' || (role != 'b' && !shape.is_transposed);
     if (shape.is_transposed && role < 'c')
