@@ -150,7 +150,8 @@ static bool use_library(const Use *use, const char *root, Package *package, GErr
     return true;
 }
 
-static bool add_header_folders(const ManifestDependency *entry, const char *tree, Package *package, GError **error)
+static bool add_header_folders(const ManifestDependency *entry, const char *tree, bool lends_sources, Package *package,
+                               GError **error)
 {
     g_autoptr(GPtrArray) inferred = entry->include ? NULL : layout_include_folders(tree);
     FOR_EACH (const char, name, entry->include ?: inferred) {
@@ -160,6 +161,8 @@ static bool add_header_folders(const ManifestDependency *entry, const char *tree
                         entry->place, entry->name, name, entry->name);
         bool comes_late = inferred && layout_hides_standard_header(folder);
         strlist_add_once(comes_late ? package->late_include_dirs : package->include_dirs, folder);
+        if (lends_sources)
+            strlist_add_once(package->source_dirs, folder);
     }
     return true;
 }
@@ -205,9 +208,9 @@ static bool use_dependency(const Use *use, const ManifestDependency *entry, Pack
     if (!outline)
         return false;
     if (dependency_has_library(entry, outline))
-        return (!entry->include || add_header_folders(entry, tree, package, error)) &&
+        return (!entry->include || add_header_folders(entry, tree, false, package, error)) &&
                use_library(use, tree, package, error);
-    if (!add_header_folders(entry, tree, package, error))
+    if (!add_header_folders(entry, tree, !entry->sources, package, error))
         return false;
     if (!outline->exists || use_header_project(use, tree, package, error))
         return true;
@@ -238,6 +241,7 @@ bool dependency_build(const InferRequest *needed_by, Plan *parent, Package *pack
     }
     respell_folders(&use, package->include_dirs);
     respell_folders(&use, package->late_include_dirs);
+    respell_folders(&use, package->source_dirs);
     if (!package->project)
         package->origin =
             intern_printf("it is a dependency, with headers in %s", strlist_commas(package->include_dirs));

@@ -35,6 +35,7 @@ static void describe_target(BundleRequest *request, const Plan *plan, const Targ
     FOR_EACH (const Library, library, target->libraries)
         if (library->is_cuda && library->path && g_str_has_suffix(library->path, ARCHIVE_SUFFIX))
             add_absolute(request->linked_in, plan->root, library->path);
+    request->dependencies = plan->dependencies;
     request->toolkit = target->toolchain->toolkit->version;
     request->starts_in_bundle |= target->runs_in_output_folder;
 }

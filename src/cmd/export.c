@@ -125,14 +125,17 @@ static int export_project(const Format *format, const GPtrArray *targets)
     if (!plan)
         return status;
     g_autoptr(Plan) debug_plan = NULL;
-    if (manifest_profiles_differ(plan->root)) {
+    bool profiles_differ = manifest_profiles_differ(plan->root);
+    FOR_EACH (const Plan, package, plan->packages)
+        profiles_differ |= manifest_profiles_differ(package->root);
+    if (profiles_differ) {
         debug_plan = plan_for("debug", targets, &status);
         if (!debug_plan)
             return status;
     }
     g_autoptr(GPtrArray) option_words = build_option_words();
     g_autoptr(Export) out = new_export(plan->root);
-    out->plan = plan;
+    out->project = out->plan = plan;
     out->debug_plan = debug_plan ? debug_plan : plan;
     out->option_words = option_words;
     (for_wsl ? export_vs_wsl : format->print)(out);

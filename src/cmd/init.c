@@ -101,7 +101,9 @@ static bool create_project(const NewProject *project, GError **error)
     g_autoptr(GPtrArray) sources = manifest_find_sources("**", project->folder);
     if (project->database ? !import(project, error) : !create(project, MANIFEST_FILE, manifest, error))
         return false;
-    if (!sources->len && !create_sources(project, error))
+    g_autoptr(Manifest) outline = manifest_load(project->folder, &(ManifestRequest){.only_outline = true}, NULL);
+    bool generates_sources = outline && outline->steps->len;
+    if (!sources->len && !generates_sources && !create_sources(project, error))
         return false;
     if (!extend(project, ".gitignore", "^(\xEF\xBB\xBF)?/?target/?\\s*$", "", "/target/\n", error))
         return false;

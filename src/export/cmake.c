@@ -12,6 +12,9 @@ static bool any_has_language(const CMake *cmake, Language language)
     FOR_EACH (const ExportTarget, exported, cmake->targets)
         if (export_target_has_language(exported, language))
             return true;
+    FOR_EACH (const ExportTarget, exported, cmake->packages)
+        if (export_target_has_language(exported, language))
+            return true;
     return false;
 }
 
@@ -25,7 +28,8 @@ static void warn_of_gaps(Export *out, const Target *target)
 
 CMake cmake_start(Export *out, const char *name, bool is_catkin)
 {
-    CMake started = {out, g_string_new(NULL), export_targets_new(out), is_catkin};
+    out->builds_packages = true;
+    CMake started = {out, g_string_new(NULL), export_targets_new(out), export_packages_new(out), is_catkin};
     CMake *cmake = &started;
     bool has_lto = false;
     FOR_EACH (const Target, target, out->plan->targets) {
@@ -41,6 +45,8 @@ CMake cmake_start(Export *out, const char *name, bool is_catkin)
     cmake_line(cmake, "endif()");
     cmake_line(cmake, "%s", data_text("export/language.cmake"));
     cmake_find_libraries(cmake);
+    cmake_write_dependencies(cmake);
+    cmake_write_steps(cmake);
     return started;
 }
 
@@ -91,6 +97,7 @@ const char *cmake_finish(CMake *cmake)
     }
     export_add_file(out, "CMakeLists.txt", cmake->text);
     g_ptr_array_unref(cmake->targets);
+    g_ptr_array_unref(cmake->packages);
     return intern_take(g_string_free(options, false));
 }
 

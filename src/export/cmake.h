@@ -6,6 +6,7 @@ typedef struct {
     Export *out;
     GString *text;
     GPtrArray *targets;
+    GPtrArray *packages; /* of ExportTarget too: the libraries of other projects */
     bool is_catkin;
 } CMake;
 
@@ -13,6 +14,8 @@ typedef struct {
 const char *cmake_escape(CMake *cmake, const char *text);
 /* As cmake_escape(), for a part of a generator expression. */
 const char *cmake_escape_nested(CMake *cmake, const char *text);
+/* Turns the marks of paths into references to variables, in a text that is otherwise escaped. */
+const char *cmake_expand_marks(const char *text);
 /* A path from the export's folder, made absolute and escaped. */
 const char *cmake_full_path(CMake *cmake, const char *path);
 
@@ -29,6 +32,12 @@ CMake cmake_start(Export *out, const char *name, bool is_catkin);
 /* Adds the file. Returns the -D options, each after a space, that lead CMake to the plan's compilers here. */
 const char *cmake_finish(CMake *cmake);
 
+/* The commands that fetch the dependencies and run the steps, both when the project is configured. */
+void cmake_write_dependencies(CMake *cmake);
+void cmake_write_steps(CMake *cmake);
+
+/* The objects of packages that no linker would take from their archives, as arguments for a list of sources. */
+GPtrArray *cmake_package_objects(CMake *cmake, const ExportTarget *exported);
 /* The commands that find what the targets link. */
 void cmake_find_libraries(CMake *cmake);
 /* What the target links, as arguments. */

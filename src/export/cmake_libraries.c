@@ -10,11 +10,38 @@ static bool is_system_folder(const char *folder)
     return g_regex_match_simple("^(/usr(/local)?)?/lib(64)?(/[^/]+-linux-[^/]+)?$", folder, G_REGEX_RAW, 0);
 }
 
+/* The package that builds this library or object, or NULL. */
+static const ExportTarget *package_making(const CMake *cmake, const char *file)
+{
+    g_autofree char *absolute = file ? g_canonicalize_filename(file, cmake->out->plan->root) : NULL;
+    FOR_EACH (const ExportTarget, exported, absolute ? cmake->packages : NULL)
+        if (path_is_within(absolute, exported->package->output_folder))
+            return exported;
+    return NULL;
+}
+
+GPtrArray *cmake_package_objects(CMake *cmake, const ExportTarget *exported)
+{
+    GPtrArray *objects = strlist_new();
+    FOR_EACH (const char, file,
+              exported->target->kind == TARGET_STATIC_LIBRARY ? NULL : exported->target->settings->libs) {
+        const ExportTarget *package = package_making(cmake, file);
+        FOR_EACH (const Unit, unit, package ? package->units : NULL) {
+            g_autofree char *name =
+                g_strcanon(g_path_get_basename(unit->source), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '.');
+            if (g_str_equal(unit->object, file))
+                strlist_add_once(objects, intern_printf("$<FILTER:$<TARGET_OBJECTS:%s>,INCLUDE,/%s.o>",
+                                                        cmake_target_name(cmake, package), name));
+        }
+    }
+    return objects;
+}
+
 /* Whether find_library() has to supply it. */
 static bool is_searched(CMake *cmake, const Library *library)
 {
-    return library->path && !library->is_system && g_path_is_absolute(export_path(cmake->out, library->path)) &&
-           !*export_library(library->name).cmake_item;
+    return library->path && !package_making(cmake, library->path) && !library->is_system &&
+           g_path_is_absolute(export_path(cmake->out, library->path)) && !*export_library(library->name).cmake_item;
 }
 
 static const char *library_variable(const Library *library)
@@ -26,6 +53,9 @@ static const char *library_variable(const Library *library)
 static const char *library_item(CMake *cmake, const Library *library)
 {
     Export *out = cmake->out;
+    const ExportTarget *package = package_making(cmake, library->path);
+    if (package)
+        return cmake_target_name(cmake, package);
     const char *known = export_library(library->name).cmake_item;
     const char *path = library->path && !library->is_system ? export_path(out, library->path) : NULL;
     if (path && !g_path_is_absolute(path) && !library->is_cuda)
@@ -78,8 +108,11 @@ static void write_search(CMake *cmake, const Library *library)
 void cmake_find_libraries(CMake *cmake)
 {
     g_autoptr(GPtrArray) packages = strlist_of("CUDAToolkit");
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_ptr_array_extend(all, cmake->targets, NULL, NULL);
+    g_ptr_array_extend(all, cmake->packages, NULL, NULL);
     bool has_cxx = false;
-    FOR_EACH (const ExportTarget, exported, cmake->targets) {
+    FOR_EACH (const ExportTarget, exported, all) {
         has_cxx |= export_target_has_language(exported, LANGUAGE_CXX);
         if (exported->compile.openmp)
             strlist_add_once(packages, "OpenMP");
@@ -90,7 +123,7 @@ void cmake_find_libraries(CMake *cmake)
         if (*package)
             cmake_line(cmake, "find_package(%s REQUIRED)", package);
     g_autoptr(GPtrArray) searched = strlist_new();
-    FOR_EACH (const ExportTarget, exported, cmake->targets)
+    FOR_EACH (const ExportTarget, exported, all)
         FOR_EACH (const Library, library, exported->libraries)
             if (is_searched(cmake, library) && strlist_add_once(searched, library->name))
                 write_search(cmake, library);

@@ -9,19 +9,6 @@
 
 #include <string.h>
 
-const char *cmake_target_name(CMake *cmake, const ExportTarget *exported)
-{
-    /* All packages of a catkin workspace share their targets' names; a library is exported by its name. */
-    if (cmake->is_catkin)
-        return export_target_is_library(exported) ? export_identifier(exported->target->name)
-                                                  : intern_printf("${PROJECT_NAME}_%s", exported->id);
-    bool is_reserved = g_regex_match_simple("^(all|clean|help|install|preinstall|test|tests|package|package_source|"
-                                            "edit_cache|rebuild_cache|ALL_BUILD|ZERO_CHECK|RUN_TESTS|INSTALL|PACKAGE|"
-                                            "debug|optimized|general|m|rt|dl|cuda|cudart)$",
-                                            exported->id, 0, 0);
-    return is_reserved ? intern_printf("%s_target", exported->id) : exported->id;
-}
-
 typedef GPtrArray *MakeArguments(CMake *cmake, const ExportTarget *exported, const ExportOptions *options);
 
 /* What both configurations start and end with is written once; the rest of each goes under its condition. */
@@ -254,7 +241,8 @@ static void add_device_properties(CMake *cmake, const ExportTarget *exported, GP
     if (!exported->compile.rdc)
         return;
     strlist_add(properties, "CUDA_SEPARABLE_COMPILATION", "ON");
-    if (exported->target->kind == TARGET_STATIC_LIBRARY)
+    /* The user of a package may call its device functions. */
+    if (exported->target->kind == TARGET_STATIC_LIBRARY && !exported->package)
         strlist_add(properties, "CUDA_RESOLVE_DEVICE_SYMBOLS", "ON");
     if (exported->compile.lto)
         strlist_add(properties, "INTERPROCEDURAL_OPTIMIZATION", "ON");
@@ -267,7 +255,7 @@ static void write_properties(CMake *cmake, const ExportTarget *exported)
     const char *name = cmake_target_name(cmake, exported);
     const char *standard = intern_printf("%02d", export_target_standard(exported));
     g_autoptr(GPtrArray) properties = strlist_new();
-    bool is_found_by_name = cmake->is_catkin && export_target_is_library(exported);
+    bool is_found_by_name = exported->package || (cmake->is_catkin && export_target_is_library(exported));
     if (!g_str_equal(name, target->name) && !is_found_by_name &&
         export_check_text(out, target->name, ";\"\\", "a CMake path"))
         strlist_add(properties, "OUTPUT_NAME", cmake_escape(cmake, target->name));
@@ -317,13 +305,14 @@ static void write_linked_target(CMake *cmake, const ExportTarget *exported)
     g_autoptr(GPtrArray) sources = strlist_new();
     FOR_EACH (const Unit, unit, exported->units)
         strlist_add(sources, source_argument(cmake, unit->source));
+    g_ptr_array_extend_and_steal(sources, cmake_package_objects(cmake, exported));
     cmake_call(cmake, intern_printf("%s(%s%s", commands[target->kind], name, kinds[target->kind]), sources);
     FOR_EACH (const Unit, unit, exported->units)
         write_source_properties(cmake, exported, unit);
     write_properties(cmake, exported);
     write_options(cmake, exported);
 
-    g_autoptr(GPtrArray) folders = cmake_public_folders(cmake, exported);
+    g_autoptr(GPtrArray) folders = exported->package ? NULL : cmake_public_folders(cmake, exported);
     FOR_EACH (const char, folder, folders)
         cmake_call_of(cmake, intern_printf("target_include_directories(%s INTERFACE", name),
                       cmake_full_path(cmake, folder));
@@ -411,6 +400,12 @@ void cmake_write_targets(CMake *cmake)
         cmake_line(cmake, "enable_testing()");
     if (has_modules)
         g_string_append_printf(cmake->text, "\n%s", data_text("export/module.cmake"));
+    FOR_EACH (const ExportTarget, exported, cmake->packages) {
+        g_string_append_c(cmake->text, '\n');
+        cmake->out->plan = exported->package;
+        write_linked_target(cmake, exported);
+    }
+    cmake->out->plan = cmake->out->project;
     FOR_EACH (const ExportTarget, exported, cmake->targets) {
         g_string_append_c(cmake->text, '\n');
         if (exported->target->kind == TARGET_MODULE)
@@ -437,12 +432,20 @@ static void install_headers(CMake *cmake, const Target *library, const char *des
 void cmake_write_install(CMake *cmake, const char *programs, const char *libraries, const char *headers)
 {
     g_string_append_c(cmake->text, '\n');
+    bool has_shared_package = false;
+    FOR_EACH (const ExportTarget, exported, cmake->packages) {
+        bool is_shared = exported->target->kind == TARGET_SHARED_LIBRARY;
+        has_shared_package |= is_shared;
+        if (is_shared || manifest_library(cmake->out->plan->manifest))
+            cmake_call_of(cmake, "install(TARGETS", cmake_target_name(cmake, exported), "DESTINATION", libraries);
+    }
     FOR_EACH (const ExportTarget, exported, cmake->targets) {
         const Target *target = exported->target;
         const char *name = cmake_target_name(cmake, exported);
         if (target->is_test)
             continue;
-        if (exported->library && exported->library->target->kind == TARGET_SHARED_LIBRARY)
+        if (target->kind != TARGET_MODULE &&
+            (has_shared_package || (exported->library && exported->library->target->kind == TARGET_SHARED_LIBRARY)))
             cmake_call_of(cmake, "set_target_properties(", name, "PROPERTIES", "INSTALL_RPATH",
                           intern_printf("${CMAKE_INSTALL_PREFIX}/%s", libraries));
         if (target->kind == TARGET_MODULE)

@@ -15,6 +15,16 @@ static bool upsets_lists(const char *text)
     return depth != 0 || g_str_has_suffix(text, "\\");
 }
 
+const char *cmake_expand_marks(const char *text)
+{
+    GString *expanded = g_string_new(text);
+    g_string_replace(expanded, FLAG_PATH_MARK VARIABLE_START, VARIABLE_START, 0);
+    g_string_replace(expanded, FLAG_PATH_MARK, "${CMAKE_CURRENT_SOURCE_DIR}/", 0);
+    g_string_replace(expanded, VARIABLE_START, "${", 0);
+    g_string_replace(expanded, VARIABLE_END, "}", 0);
+    return intern_take(g_string_free(expanded, false));
+}
+
 const char *cmake_escape(CMake *cmake, const char *text)
 {
     Export *out = cmake->out;
@@ -26,8 +36,7 @@ const char *cmake_escape(CMake *cmake, const char *text)
                       unmarked);
     GString *escaped = g_string_new(intern_take(text_escape(text, "\\\"$;")));
     g_string_replace(escaped, "\\$<", "$<1:$><", 0);
-    g_string_replace(escaped, FLAG_PATH_MARK, "${CMAKE_CURRENT_SOURCE_DIR}/", 0);
-    return intern_take(g_string_free(escaped, false));
+    return cmake_expand_marks(intern_take(g_string_free(escaped, false)));
 }
 
 const char *cmake_escape_nested(CMake *cmake, const char *text)
@@ -43,10 +52,25 @@ const char *cmake_full_path(CMake *cmake, const char *path)
     return cmake_escape(cmake, g_path_is_absolute(path) ? path : intern_printf(FLAG_PATH_MARK "%s", path));
 }
 
+const char *cmake_target_name(CMake *cmake, const ExportTarget *exported)
+{
+    /* All packages of a catkin workspace share their targets' names; a library is exported by its name. */
+    if (cmake->is_catkin)
+        return export_target_is_library(exported) && !exported->package
+                   ? export_identifier(exported->target->name)
+                   : intern_printf("${PROJECT_NAME}_%s", exported->id);
+    bool is_reserved = g_regex_match_simple("^(all|clean|help|install|preinstall|test|tests|package|package_source|"
+                                            "edit_cache|rebuild_cache|ALL_BUILD|ZERO_CHECK|RUN_TESTS|INSTALL|PACKAGE|"
+                                            "debug|optimized|general|m|rt|dl|cuda|cudart)$",
+                                            exported->id, 0, 0);
+    return is_reserved ? intern_printf("%s_target", exported->id) : exported->id;
+}
+
 static const char *quote(const char *argument)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:${}";
-    bool is_plain = *argument && !argument[strspn(argument, plain)] && !strstr(argument, "_DIR}");
+    bool is_plain =
+        *argument && !argument[strspn(argument, plain)] && !strstr(argument, "_DIR}") && !strstr(argument, "_OUT}");
     return is_plain ? argument : intern_printf("\"%s\"", argument);
 }
 

@@ -47,7 +47,7 @@ bool export_check_text(Export *out, const char *text, const char *forbidden, con
 {
     const char *problem = g_utf8_validate(text, -1, NULL) ? NULL : "bytes that are not UTF-8";
     for (const char *at = text; *at && !problem; at++) {
-        if (g_ascii_iscntrl(*at))
+        if (g_ascii_iscntrl(*at) && !(out->builds_packages && strchr(VARIABLE_START VARIABLE_END, *at)))
             problem = "a control character";
         else if (strchr(forbidden, *at))
             problem = intern_printf("the character %c", *at);
@@ -78,14 +78,55 @@ static bool moves_with_project(const Plan *plan, const char *path)
     return path_is_within(path, plan->root);
 }
 
+static bool moves_with_any(const Export *out, const char *path)
+{
+    FOR_EACH (const Plan, package, out->project->packages)
+        FOR_EACH (const Target, library, moves_with_project(out->project, package->root) ? package->targets : NULL)
+            if (is_in_named_folder(package, library->settings->packages, path))
+                return true;
+    return moves_with_project(out->project, path) || moves_with_project(out->plan, path);
+}
+
+static const char *path_from_variable(const char *variable, const char *path, const char *folder)
+{
+    if (!path_is_within(path, folder))
+        return NULL;
+    return intern_printf(VARIABLE_START "%s" VARIABLE_END "%s", variable, path + strlen(folder));
+}
+
+const char *export_made_path(Export *out, const char *path)
+{
+    if (!out->builds_packages)
+        return NULL;
+    const char *root = out->project->root;
+    g_autofree char *absolute = g_canonicalize_filename(path, out->plan->root);
+    FOR_EACH (const Dependency, dependency, out->project->dependencies) {
+        const char *variable = intern_printf("%s_SOURCE_DIR", intern_take(g_ascii_strdown(dependency->name, -1)));
+        const char *link = intern_printf("%s/" DEPENDENCY_FOLDER "/%s", root, dependency->name);
+        if (path_is_within(absolute, intern_printf("%s/" ALIAS_FOLDER, dependency->folder)))
+            export_refuse(
+                out,
+                "the dependency %s cannot be exported: it needs a header that cubuild made from its build files\n"
+                "  for an IDE that calls cubuild: cubuild export codeblocks, or cubuild export vs --wsl",
+                dependency->name);
+        FOR_EACH_OF (folder, link, dependency->folder)
+            if (path_is_within(absolute, folder))
+                return path_from_variable(variable, absolute, folder);
+    }
+    return path_from_variable(GENERATED_VARIABLE, absolute, intern_take(path_in(root, GENERATED_FOLDER)));
+}
+
 const char *export_path(Export *out, const char *path)
 {
+    const char *made = export_made_path(out, path);
+    if (made)
+        return made;
     g_autofree char *root = resolve_links(out->plan->root);
     if (!g_path_is_absolute(path)) {
         g_autofree char *absolute = g_canonicalize_filename(path, root);
         return intern_take(path_relative(absolute, out->folder));
     }
-    if (!moves_with_project(out->plan, path))
+    if (!moves_with_any(out, path))
         return intern(path);
     return export_path(out, intern_take(path_relative(path, out->plan->root)));
 }

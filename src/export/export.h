@@ -13,13 +13,15 @@ typedef struct {
 } ExportFile;
 
 typedef struct {
-    const Plan *plan;       /* of the release profile; NULL for an export that describes no project */
+    const Plan *project;    /* of the release profile; NULL for an export that describes no project */
+    const Plan *plan;       /* `project`, or one of its packages while that is being printed */
     const Plan *debug_plan; /* `plan` itself unless the manifest sets the two profiles apart */
     /* The options that shaped the plan, for a project that calls cubuild back. */
     const GPtrArray *option_words;
-    bool calls_cubuild; /* set by the printer */
-    const char *folder; /* absolute, with links resolved; it may not exist yet */
-    GPtrArray *files;   /* of ExportFile */
+    bool calls_cubuild;   /* set by the printer */
+    bool builds_packages; /* likewise: the project fetches dependencies, runs steps and builds packages by itself */
+    const char *folder;   /* absolute, with links resolved; it may not exist yet */
+    GPtrArray *files;     /* of ExportFile */
     GPtrArray *warnings, *notes;
     const char *next_step; /* what to type or do now */
     GError *error;         /* the first thing that the format cannot hold; then nothing may be written */
@@ -55,7 +57,13 @@ void export_add_file(Export *out, const char *name, GString *text);
  * it, such as "CMake". */
 bool export_check_text(Export *out, const char *text, const char *forbidden, const char *holder);
 
-/* A path of the plan as seen from the export's folder. That of an installed thing stays absolute. */
+/* Around the name of a variable that starts a path, in an export that `builds_packages`. */
+#define VARIABLE_START "\002"
+#define VARIABLE_END "\003"
+#define GENERATED_VARIABLE "GENERATED_DIR"
+/* Such a path for a file that is fetched or generated. NULL for any other. */
+const char *export_made_path(Export *out, const char *path);
+/* A path of the plan as seen from the export's folder, or as above. That of an installed thing stays absolute. */
 const char *export_path(Export *out, const char *path);
 /* A file of the export, or "." for its folder, as seen from the working directory. */
 const char *export_shown_path(Export *out, const char *name);

@@ -30,7 +30,7 @@ static const char *find_path(Export *out, const char *word)
     else if (word[0] == '-' && word[1] != 'D')
         for (const char *at = word; (at = strpbrk(at, "=,")); start = ++at)
             ;
-    if (!*start || (start == word && *start == '-') || g_path_is_absolute(start))
+    if (!*start || (start == word && *start == '-') || (g_path_is_absolute(start) && !export_made_path(out, start)))
         return NULL;
     return file_exists(intern_take(path_in(out->plan->root, start))) ? start : NULL;
 }
@@ -269,7 +269,7 @@ static void add_target(Export *out, GPtrArray *targets, const Target *target)
     exported->libraries = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const Library, library, target->libraries)
         g_ptr_array_add(exported->libraries, g_memdup2(library, sizeof *library));
-    FOR_EACH (const char, package, out->calls_cubuild ? NULL : target->settings->packages)
+    FOR_EACH (const char, package, out->calls_cubuild || out->builds_packages ? NULL : target->settings->packages)
         if (strchr(package, '/'))
             export_warn(out,
                         "the project %s is not exported; its library is taken from where cubuild built it\n"
@@ -288,6 +288,33 @@ GPtrArray *export_targets_new(Export *out)
             add_target(out, targets, target);
     FOR_EACH (const Target, target, out->plan->targets)
         add_target(out, targets, target);
+    return targets;
+}
+
+static const Plan *plan_of_package(const Plan *project, const Plan *package)
+{
+    FOR_EACH (const Plan, twin, project->packages)
+        if (twin->targets->len && path_name(twin->output_folder) == path_name(package->output_folder))
+            return twin;
+    return package;
+}
+
+GPtrArray *export_packages_new(Export *out)
+{
+    GPtrArray *targets = g_ptr_array_new_with_free_func(export_target_free);
+    const Plan *debug_project = out->debug_plan;
+    FOR_EACH (const Plan, package, out->project->packages) {
+        if (!package->targets->len)
+            continue;
+        out->plan = package;
+        out->debug_plan = plan_of_package(debug_project, package);
+        add_target(out, targets, package->targets->pdata[0]);
+        ExportTarget *exported = targets->pdata[targets->len - 1];
+        exported->package = package;
+        exported->id = export_identifier(path_name(package->output_folder));
+    }
+    out->plan = out->project;
+    out->debug_plan = debug_project;
     return targets;
 }
 

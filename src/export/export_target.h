@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct ExportTarget {
     const Target *target;
+    const Plan *package;                /* NULL for a target of the project's own */
     const char *id;                     /* an identifier; no two differ only in case */
     GPtrArray *units;                   /* of Unit: the target's, but for those that come with `library` */
     const struct ExportTarget *library; /* the project's own, when this program links it; else NULL */
@@ -27,6 +28,8 @@ typedef struct ExportTarget {
 
 /* An ExportTarget for each target, with those that others need first. */
 GPtrArray *export_targets_new(Export *out);
+/* Likewise for the library of each package. */
+GPtrArray *export_packages_new(Export *out);
 const ExportTarget *export_targets_find(const GPtrArray *targets, const Target *target);
 
 /* The folders that only this unit may search, after the target's. */

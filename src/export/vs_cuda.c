@@ -414,8 +414,27 @@ static void write_project(Export *out, const GPtrArray *targets, const ExportTar
     vs_finish_project(&xml, exported, files);
 }
 
+static void refuse_what_is_made(Export *out)
+{
+    g_autoptr(GPtrArray) parts = strlist_new();
+    FOR_EACH (const Dependency, dependency, out->plan->dependencies)
+        strlist_addf(parts, "the dependency %s", dependency->name);
+    FOR_EACH (const ManifestStep, step, out->plan->manifest->steps)
+        strlist_addf(parts, "the step at %s", step->place);
+    FOR_EACH (const Plan, package, out->plan->packages)
+        if (package->manifest->steps->len)
+            strlist_addf(parts, "the steps of %s", package->name);
+    if (parts->len)
+        export_refuse(out,
+                      "a Visual Studio project cannot carry %s\n"
+                      "  Visual Studio also opens a CMake project, which can: cubuild export cmake\n"
+                      "  or let it call cubuild: cubuild export vs --wsl",
+                      strlist_commas(parts));
+}
+
 void export_vs(Export *out)
 {
+    refuse_what_is_made(out);
     g_autoptr(GPtrArray) targets = export_targets_new(out);
     g_autoptr(GPtrArray) projects = ide_projects(out, targets);
     FOR_EACH (const ExportTarget, exported, projects)

@@ -2,8 +2,6 @@
 #pragma once
 #include "manifest/manifest.h"
 
-#define LOCK_FILE_NAME "cubuild.lock"
-
 /* Its strings are interned. */
 typedef struct {
     const char *name;

@@ -169,6 +169,7 @@ static void add_dependency(Resolution *resolution, const Pin *pin, GitSource sou
                                                                      .ref = git_ref_text(pin->ref),
                                                                      .commit = pin->commit,
                                                                      .folder = folder,
+                                                                     .submodules = store_submodules(folder),
                                                                      .has_submodules = source.has_submodules,
                                                                      .has_credentials = url != pin->url}));
     add_asker(resolution, (Asker){folder, pin->name, url});
@@ -354,7 +355,7 @@ static GPtrArray *resolve(const Manifest *outline, const ResolveRequest *request
         return fail_null(error, "%s", problem->message);
     g_autoptr(GPtrArray) pins = g_ptr_array_new_with_free_func(g_free), askers = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) needs = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) dependencies = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) dependencies = g_ptr_array_new_with_free_func((GDestroyNotify)dependency_free);
     Resolution resolution = {request, outline->root, old_pins, pins, askers, needs, dependencies};
     if (!read_all_needs(&resolution, outline, error) || !check_updated_names(&resolution, error) ||
         !save_pins(&resolution, path, problem, error))

@@ -83,7 +83,7 @@ static bool add_program(Hashers *hashers, GError **error)
 static bool add_named_files(Hashers *hashers, GError **error)
 {
     FOR_EACH (const char, word, hashers->step->command) {
-        const char *name = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
+        const char *name = manifest_step_path(word);
         g_autofree char *path = path_in(hashers->root, name);
         if (*name && !file_is_stream(path) && !file_is_folder(path) && is_file(path) && !add_file(hashers, path, error))
             return false;

@@ -111,11 +111,13 @@ CompileConfig *compile_config_for(InferContext *context, Settings *settings, Pro
     if (!toolchain || !check_fast_compile(settings, toolchain->toolkit, error))
         return NULL;
     g_autoptr(GPtrArray) foreign_dirs = strlist_copy(toolchain->toolkit->include_dirs);
+    g_autoptr(GPtrArray) source_dirs = strlist_new();
     FOR_EACH (const char, name, settings->packages) {
         const Package *package = package_for(context, name, settings, toolchain, error);
         if (!package)
             return NULL;
         settings_add_package(settings, package);
+        strlist_extend(source_dirs, package->source_dirs);
         FOR_EACH (const char, folder, package->include_dirs)
             g_ptr_array_add(foreign_dirs, path_in(context->plan->root, folder));
         FOR_EACH (const char, folder, package->late_include_dirs)
@@ -129,6 +131,7 @@ CompileConfig *compile_config_for(InferContext *context, Settings *settings, Pro
         config->identity = digest;
         config->name = g_hash_table_size(context->configs) ? intern_printf("%.8s", key) : "base";
         config->foreign_dirs = g_steal_pointer(&foreign_dirs);
+        config->source_dirs = g_steal_pointer(&source_dirs);
         g_hash_table_insert(context->configs, (char *)key, config);
     }
     return config;
@@ -139,6 +142,7 @@ void compile_config_free(CompileConfig *config)
     settings_free(config->settings);
     g_ptr_array_unref(config->include_dirs);
     g_ptr_array_unref(config->foreign_dirs);
+    g_ptr_array_unref(config->source_dirs);
     g_clear_pointer(&config->system_dirs, g_ptr_array_unref);
     g_free(config);
 }

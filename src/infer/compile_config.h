@@ -14,6 +14,7 @@ struct CompileConfig {
 
     GPtrArray *include_dirs; /* the user's, from raw flags too; interned */
     GPtrArray *foreign_dirs; /* absolute: the packages', whose text is not the project's */
+    GPtrArray *source_dirs;  /* those of them that lend their sources, as the compiler is given them */
     GPtrArray *system_dirs;  /* NULL until first needed */
 };
 

@@ -387,8 +387,45 @@ static bool check_include(const IncludeClosure *closure, const Include *include,
     return matches_agree(closure, matches, include->name, includer, error);
 }
 
+static bool is_fetched_or_generated(const char *path)
+{
+    return strstr(path, DEPENDENCY_FOLDER "/") || strstr(path, GENERATED_FOLDER "/");
+}
+
+/* Nobody chose to search those folders before the ones that inference finds in the project. */
+static bool check_not_hidden(const IncludeClosure *closure, const Include *include, const char *includer,
+                             GError **error)
+{
+    Tree *tree = closure->config->tree;
+    if (is_fetched_or_generated(includer) || !header_is_in_project(tree, include->name))
+        return true;
+    const char *taken = find_unaided(closure, include, includer);
+    if (!taken || !is_fetched_or_generated(taken) || is_fetched_or_generated(include->name))
+        return true;
+    g_autoptr(GArray) matches = header_matches(tree, include->name, false);
+    FOR_EACH_VALUE (const HeaderMatch, own, matches) {
+        if (own->file == includer || is_fetched_or_generated(own->file) || tree_same_contents(tree, own->file, taken))
+            continue;
+        /* The headers of a library go together. */
+        size_t below = strlen(include->name) - strcspn(include->name, "/");
+        return fail(error,
+                    "2 different headers answer to %s, which %s includes\n  %s, %s\n"
+                    "  for the first, add to " MANIFEST_FILE ": include = [\"%s\"]\n"
+                    "  for the second, remove the first, or add: exclude = [\"./%.*s\"]",
+                    include->name, includer, own->file, taken, own->folder, (int)(strlen(own->file) - below),
+                    own->file);
+    }
+    return true;
+}
+
 bool include_closure_check(const IncludeClosure *closure, const GPtrArray *files, GError **error)
 {
+    const Manifest *manifest = closure->config->context->plan->manifest;
+    bool may_hide = closure->config->settings->packages->len || manifest->steps->len;
+    FOR_EACH (const char, file, may_hide ? files : NULL)
+        FOR_EACH_VALUE (const Include, include, tree_scan(closure->config->tree, file)->includes)
+            if (include->certainty != NEVER && !check_not_hidden(closure, include, file, error))
+                return false;
     if (!closure->folders->len && !closure->aliases->len)
         return true;
     FOR_EACH (const char, file, files) {

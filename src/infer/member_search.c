@@ -17,6 +17,8 @@ void member_search_add(MemberSearch *search, PendingUnit *unit, const char *reas
     symbol_resolver_add_includes(&search->resolver, unit);
     FOR_EACH (const char, file, unit->files)
         candidate_set_add_header(&search->resolver.candidates, file);
+    FOR_EACH (const char, header, unit->borrowed)
+        candidate_set_add_header(&search->resolver.candidates, header);
 }
 
 bool member_search_is_settled(const MemberSearch *search, const SymbolReference *reference)

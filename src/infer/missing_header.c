@@ -30,6 +30,47 @@ static bool suggest_nearby(const PendingUnit *unit)
     return suggest_folders(unit, folders);
 }
 
+static bool is_full_path(const char *name)
+{
+    return name[0] == '/' || (g_ascii_isalpha(name[0]) && name[1] == ':');
+}
+
+/* `include` replaces the inferred folders, so the advice repeats them. */
+static void suggest_include_key(const PendingUnit *unit, const char *name, const char *link, const char *file)
+{
+    g_autoptr(GPtrArray) folders = strlist_new();
+    g_autofree char *found = g_strndup(file, strlen(file) - strlen(unit->missing));
+    strlist_addf(folders, "\"%s\"", intern_take(path_relative(found, "/")));
+    FOR_EACH (const char, folder, unit->config->include_dirs)
+        if (path_is_within(folder, link))
+            strlist_addf(folders, "\"%s\"", intern_take(path_relative(folder, link)));
+    plan_say(unit->config->context->plan, MESSAGE_NOTE,
+             "the dependency %s has %s, where cubuild does not look by itself\n"
+             "  add to its entry in " MANIFEST_FILE ": include = [%s]",
+             name, file, strlist_commas(folders));
+}
+
+static bool suggest_dependency(const PendingUnit *unit)
+{
+    const Plan *plan = unit->config->context->plan;
+    if (is_full_path(unit->missing) || *unit->missing == '.')
+        return false;
+    FOR_EACH (const ManifestDependency, dependency, plan->manifest->dependencies) {
+        g_autofree char *link = path_in(DEPENDENCY_FOLDER, dependency->name), *tree = path_in(plan->root, link);
+        g_autofree char *pattern = path_in("**", unit->missing);
+        g_autoptr(GPtrArray) files = wildcard_expand(tree, pattern, WILDCARD_IN_PROJECT | WILDCARD_UNOBSERVED);
+        const char *nearest = NULL;
+        FOR_EACH (const char, file, files)
+            if (g_str_has_suffix(file, unit->missing) && (!nearest || strlen(file) < strlen(nearest)))
+                nearest = file;
+        if (nearest) {
+            suggest_include_key(unit, dependency->name, link, nearest);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Distributions give some libraries a folder of their own, such as /usr/include/llvm-14. A name with no folder in it
  * would be found in many that have nothing to do with it. */
 static bool suggest_installed(const PendingUnit *unit)
@@ -43,11 +84,6 @@ static bool suggest_installed(const PendingUnit *unit)
             g_ptr_array_add(folders, folder);
     }
     return suggest_folders(unit, folders);
-}
-
-static bool is_full_path(const char *name)
-{
-    return name[0] == '/' || (g_ascii_isalpha(name[0]) && name[1] == ':');
 }
 
 /* The longest end of the path that is a header here, else its last name. */
@@ -142,7 +178,8 @@ static bool name_template(const PendingUnit *unit)
             continue;
         plan_say(unit->config->context->plan, MESSAGE_NOTE,
                  "%s is made from %s by the project's own build, which cubuild does not run\n"
-                 "  copy that file to %s and fill it in, or use that build: cubuild wrap -- COMMAND",
+                 "  copy that file to %s and fill it in, or use that build: cubuild wrap -- COMMAND\n"
+                 "  a script that makes it can be a [[generate]] step in " MANIFEST_FILE,
                  unit->missing, g_array_index(matches, HeaderMatch, 0).file, unit->missing);
         return true;
     }
@@ -164,7 +201,8 @@ static bool name_build_file(const PendingUnit *unit)
             continue;
         plan_say(unit->config->context->plan, MESSAGE_NOTE,
                  "%s names %s, so the project's own build probably generates it\n"
-                 "  write the header yourself, or use that build: cubuild wrap -- COMMAND",
+                 "  write the header yourself, or use that build: cubuild wrap -- COMMAND\n"
+                 "  a script that makes it can be a [[generate]] step in " MANIFEST_FILE,
                  file, base);
         return true;
     }
@@ -211,7 +249,8 @@ typedef bool Adviser(const PendingUnit *unit);
 
 void missing_header_advise(const PendingUnit *unit)
 {
-    static Adviser *const sure[] = {respell_full_paths, suggest_nearby, name_template, name_platform};
+    static Adviser *const sure[] = {respell_full_paths, suggest_dependency, suggest_nearby, name_template,
+                                    name_platform};
     static Adviser *const likely[] = {name_library, has_known_cause, suggest_installed, name_build_file};
     for (size_t i = 0; i < G_N_ELEMENTS(sure); i++)
         if (sure[i](unit))

@@ -32,13 +32,24 @@ static char *output_path(const PendingUnit *unit)
                            unit->config->product == PRODUCT_OBJECT ? "o" : "module");
 }
 
+static bool is_borrowed(const CompileConfig *config, const char *path)
+{
+    FOR_EACH (const char, folder, config->source_dirs)
+        if (path_is_within(path, folder))
+            return true;
+    return false;
+}
+
 static void keep_files(PendingUnit *unit, const CompileResult *result)
 {
     g_autoptr(GArray) files = compile_result_own_files(result);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_hash_table_add(seen, (char *)unit->source);
     g_ptr_array_set_size(unit->files, 1);
+    g_ptr_array_set_size(unit->borrowed, 0);
     FOR_EACH_VALUE (const FileRead, file, files) {
+        if (is_borrowed(unit->config, file->path))
+            g_ptr_array_add(unit->borrowed, (char *)tree_path(unit->config->tree, NULL, file->path));
         if (g_str_has_prefix(file->path, ALIAS_FOLDER) || compile_config_is_foreign(unit->config, file->path))
             continue;
         const char *path = tree_path(unit->config->tree, NULL, file->path);
@@ -343,6 +354,7 @@ static void pending_unit_free(PendingUnit *unit)
     g_free(unit->messages);
     g_clear_error(&unit->error);
     g_ptr_array_unref(unit->files);
+    g_ptr_array_unref(unit->borrowed);
     g_free(unit->output);
     g_clear_pointer(&unit->command, g_ptr_array_unref);
     g_free(unit->why_rebuilt);
@@ -373,7 +385,7 @@ PendingUnit *pending_unit_start(CompileConfig *config, const char *source, Codeg
     if (!unit) {
         unit = heap_copy((PendingUnit){config, source, mode, .closure = include_closure_of(config, source),
                                        .known = source_flags_of(config, source), .language = language,
-                                       .files = g_ptr_array_new()});
+                                       .files = g_ptr_array_new(), .borrowed = g_ptr_array_new()});
         g_ptr_array_add(unit->files, (char *)source);
         unit->output = output_path(unit);
         g_hash_table_insert(units, (char *)key, unit);

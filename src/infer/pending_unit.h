@@ -31,6 +31,7 @@ typedef struct PendingUnit {
     GError *error;       /* cubuild's own, or NULL */
     const char *missing; /* the header that could not be found, or NULL */
     GPtrArray *files;    /* the project's own that it read; interned */
+    GPtrArray *borrowed; /* likewise, the headers of dependencies that lend their sources */
     char *output;
     GPtrArray *command;
     char *why_rebuilt;

@@ -52,6 +52,9 @@ void symbol_resolver_add_includes(SymbolResolver *resolver, const PendingUnit *u
     FOR_EACH (char, file, unit->files)
         if (file != unit->source && path_is_source(file, NULL))
             g_hash_table_add(resolver->fragments, file);
+    FOR_EACH (char, file, unit->borrowed)
+        if (file != unit->source && path_is_source(file, NULL))
+            g_hash_table_add(resolver->fragments, file);
 }
 
 static PendingUnit *add_outcome(SymbolResolver *resolver, PendingUnit *started)

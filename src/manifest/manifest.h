@@ -5,6 +5,7 @@
 #include "toolchain/toolchain.h"
 
 #define MANIFEST_FILE "cubuild.toml"
+#define LOCK_FILE_NAME "cubuild.lock"
 /* As a manifest spells them. The first holds a link to each dependency, and the second what the steps made. */
 #define DEPENDENCY_FOLDER "target/.dependencies"
 #define GENERATED_FOLDER "target/.generated"
@@ -137,6 +138,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
 Settings *manifest_source_settings(const Manifest *manifest, const ManifestTarget *table, const char *source);
 /* The entry of [dependencies], or NULL. */
 const ManifestDependency *manifest_dependency(const Manifest *manifest, const char *name);
+/* The part of a word of a step's command that may be a path: all of it, or an option's value after its equals sign. */
+const char *manifest_step_path(const char *word);
 /* A word of a step's command, with `out` for $CUBUILD_OUT where that starts a path or an option's value. Interned. */
 const char *manifest_step_word(const char *word, const char *out);
 Emulation manifest_emulation(const Manifest *manifest);

@@ -33,6 +33,11 @@ const ManifestDependency *manifest_dependency(const Manifest *manifest, const ch
     return NULL;
 }
 
+const char *manifest_step_path(const char *word)
+{
+    return *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
+}
+
 /* Anywhere else it is part of a script, whose shell expands it with the right quoting. */
 const char *manifest_step_word(const char *word, const char *out)
 {
@@ -97,10 +102,9 @@ static bool read_dependency(const ManifestLayers *layers, const ManifestFile *fi
     return read_ref(file, table, &dependency->ref, error);
 }
 
-/* A word may be a path, or an option with one after its equals sign. */
 static char *read_word(const ManifestFile *file, const char *word)
 {
-    const char *path = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
+    const char *path = manifest_step_path(word);
     g_autofree char *moved = manifest_file_moved_path(file, path);
     return g_strdup_printf("%.*s%s", (int)(path - word), word, moved ?: path);
 }

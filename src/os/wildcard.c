@@ -96,6 +96,13 @@ static void add_tree(GPtrArray *found, const char *root, const char *folder, Wil
     }
 }
 
+/* A folder that is only passed through needs no observing: what is observed under it goes when it goes. */
+static bool is_folder_in(const char *root, const char *parent, const char *name)
+{
+    g_autofree char *place = path_in(root, parent), *path = g_build_filename(place, name, NULL);
+    return !strpbrk(name, "*?[") && file_is_folder(path);
+}
+
 /* Each ** can reach a path again, and the repeats would multiply. */
 static void sort_and_drop_repeats(GPtrArray *paths)
 {
@@ -117,6 +124,8 @@ GPtrArray *wildcard_expand(const char *folder, const char *pattern, WildcardFlag
         FOR_EACH (const char, parent, parents) {
             if (g_str_equal(part, "**"))
                 add_tree(found, folder, parent, flags);
+            else if (part_at[1] && *part_at[1] && is_folder_in(folder, parent, part))
+                g_ptr_array_add(found, g_build_filename(parent, part, NULL));
             else
                 add_children(found, folder, parent, part, flags);
         }

@@ -12,8 +12,9 @@
 Package *package_new(const char *name)
 {
     return heap_copy((Package){intern(name), .include_dirs = strlist_new(), .late_include_dirs = strlist_new(),
-                               .defines = strlist_new(), .nvcc_flags = strlist_new(), .host_flags = strlist_new(),
-                               .link_flags = strlist_new(), .libs = strlist_new(), .lib_dirs = strlist_new()});
+                               .source_dirs = strlist_new(), .defines = strlist_new(), .nvcc_flags = strlist_new(),
+                               .host_flags = strlist_new(), .link_flags = strlist_new(), .libs = strlist_new(),
+                               .lib_dirs = strlist_new()});
 }
 
 void package_free(Package *package)
@@ -22,6 +23,7 @@ void package_free(Package *package)
         return;
     g_ptr_array_unref(package->include_dirs);
     g_ptr_array_unref(package->late_include_dirs);
+    g_ptr_array_unref(package->source_dirs);
     g_ptr_array_unref(package->defines);
     g_ptr_array_unref(package->nvcc_flags);
     g_ptr_array_unref(package->host_flags);

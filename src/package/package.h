@@ -10,6 +10,7 @@ typedef struct {
     /* Lists of strings, never NULL; paths are absolute, but for header folders under the project's target/. */
     GPtrArray *include_dirs;      /* they must come before the toolkit's, since a package may bring its own CCCL */
     GPtrArray *late_include_dirs; /* these hold parts of another toolkit too, so they come after the chosen one's */
+    GPtrArray *source_dirs;       /* those of either, in which a source beside a header is its user's to compile */
     GPtrArray *defines, *nvcc_flags, *host_flags, *link_flags;
     GPtrArray *libs;     /* in link order: names as for -l, or files */
     GPtrArray *lib_dirs; /* for the link and for the run path */

@@ -66,6 +66,12 @@ void target_free(Target *target)
     g_free(target);
 }
 
+void dependency_free(Dependency *dependency)
+{
+    g_ptr_array_unref(dependency->submodules);
+    g_free(dependency);
+}
+
 Plan *plan_new(Manifest *manifest, const char *name, const char *output_folder)
 {
     name = name ? name : manifest->name;

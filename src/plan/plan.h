@@ -91,9 +91,13 @@ typedef struct {
     const char *url; /* without credentials; a relative one starts from the root */
     const char *ref; /* for people: "tag v1.2" */
     const char *commit;
-    const char *folder; /* absolute, in the store */
-    bool has_submodules, has_credentials;
+    const char *folder;    /* absolute, in the store */
+    GPtrArray *submodules; /* their folders within it */
+    bool has_submodules;   /* whether they were asked for */
+    bool has_credentials;
 } Dependency;
+
+void dependency_free(Dependency *dependency);
 
 typedef struct {
     const char *root; /* absolute */

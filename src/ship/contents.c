@@ -173,6 +173,23 @@ static bool add_licences(Contents *contents, const char *library)
     return licences->len;
 }
 
+/* They go to licences/NAME/, each at its place in the dependency's tree. */
+static void add_dependency_licences(Contents *contents, const Dependency *dependency)
+{
+    g_autoptr(GPtrArray) licences = licences_in(dependency->folder);
+    if (!licences->len)
+        strlist_addf(contents->warnings, "found no licence file for the dependency %s\n  to carry one: --data FILE",
+                     dependency->name);
+    FOR_EACH (const char, submodule, dependency->submodules) {
+        g_autofree char *tree = path_in(dependency->folder, submodule);
+        g_ptr_array_extend_and_steal(licences, licences_in(tree));
+    }
+    FOR_EACH (const char, licence, licences) {
+        g_autofree char *place = g_strconcat("licences/", dependency->name, licence + strlen(dependency->folder), NULL);
+        add_item(contents, ITEM_LICENCE, place, licence, NULL);
+    }
+}
+
 static void add_link(Contents *contents, const char *place, const char *target)
 {
     if (!g_hash_table_contains(contents->item_at_place, place))
@@ -269,6 +286,8 @@ Contents *contents_gather(const BundleRequest *request, GError **error)
         return NULL;
     FOR_EACH (const char, library, request->linked_in)
         add_licences(contents, library);
+    FOR_EACH (const Dependency, dependency, request->dependencies)
+        add_dependency_licences(contents, dependency);
     warn_of_runtime_sources(contents, request->root);
     if (!add_requirements(contents, error))
         return NULL;

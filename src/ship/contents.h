@@ -1,5 +1,6 @@
 /* What goes into a bundle, and where. Deciding it writes nothing. */
 #pragma once
+#include "plan/plan.h"
 #include "ship/requirements.h"
 
 #define BUNDLE_LIBRARIES "lib"
@@ -11,13 +12,14 @@
 typedef struct {
     const char *name; /* of the file that a person starts */
     const char *program;
-    const char *root;        /* data under this folder keeps its place; other data goes to the top */
-    GPtrArray *data;         /* files and folders */
-    GPtrArray *modules;      /* besides those that the program names and that lie beside it */
-    GPtrArray *opened;       /* libraries that it loads under names that no string of it shows */
-    GPtrArray *library_dirs; /* searched after the loader's own */
-    GPtrArray *linked_in;    /* static libraries, for their licences */
-    Version toolkit;         /* that built it; zero when unknown */
+    const char *root;              /* data under this folder keeps its place; other data goes to the top */
+    GPtrArray *data;               /* files and folders */
+    GPtrArray *modules;            /* besides those that the program names and that lie beside it */
+    GPtrArray *opened;             /* libraries that it loads under names that no string of it shows */
+    GPtrArray *library_dirs;       /* searched after the loader's own */
+    GPtrArray *linked_in;          /* static libraries, for their licences */
+    const GPtrArray *dependencies; /* of Dependency, likewise */
+    Version toolkit;               /* that built it; zero when unknown */
     bool starts_in_bundle;
 } BundleRequest;
 

@@ -139,3 +139,15 @@ GPtrArray *licences_of(const char *library)
             add_by_name(found, folder);
     return found;
 }
+
+GPtrArray *licences_in(const char *tree)
+{
+    GPtrArray *found = strlist_new();
+    add_by_name(found, tree);
+    for (guint i = found->len; i-- > 0;) {
+        g_autofree char *real = path_real(found->pdata[i]);
+        if (!real || !path_is_within(real, tree))
+            g_ptr_array_remove_index(found, i);
+    }
+    return found;
+}

@@ -3,9 +3,13 @@
 #include "base/digest.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "manifest/manifest.h"
 #include "os/file.h"
 #include "os/folders.h"
+#include "os/wildcard.h"
 #include "watch/names.h"
+
+#include <string.h>
 
 enum { LARGEST_COMPARED_FILE = 16 << 20, DEEPEST_BESIDE_PROJECT = 4 };
 
@@ -27,7 +31,8 @@ struct Watchlist {
     Notifier *notifier;
     GPtrArray *all;
     GHashTable *by_path;
-    GHashTable *sought; /* the base names of files that builds have read or looked for */
+    GHashTable *sought;  /* the base names of files that builds have read or looked for */
+    GPtrArray *patterns; /* the globs among them, whole */
     const char *root, *outputs;
     bool has_whole_folders;
     guint build;
@@ -57,6 +62,7 @@ Watchlist *watchlist_new(Notifier *notifier)
                                  .all = g_ptr_array_new_with_free_func(watched_free),
                                  .by_path = g_hash_table_new(g_str_hash, g_str_equal),
                                  .sought = name_set_new(),
+                                 .patterns = strlist_new(),
                                  .changed = name_set_new()});
 }
 
@@ -65,6 +71,7 @@ void watchlist_free(Watchlist *list)
     g_hash_table_unref(list->by_path);
     g_ptr_array_unref(list->all);
     g_hash_table_unref(list->sought);
+    g_ptr_array_unref(list->patterns);
     g_hash_table_unref(list->changed);
     g_free(list);
 }
@@ -150,6 +157,14 @@ static void look_at_file(Watchlist *list, Watched *file, const Stamp *now, bool 
     file->is_settled = is_settled;
 }
 
+static bool matches_pattern(const Watchlist *list, const char *path)
+{
+    FOR_EACH (const char, pattern, list->patterns)
+        if (wildcard_covers(pattern, path))
+            return true;
+    return false;
+}
+
 /* Whether a file of this name, which no build has asked for in this folder, could change a build by coming or going. */
 static bool could_matter(const Watchlist *list, const Watched *folder, const char *name)
 {
@@ -176,7 +191,7 @@ static void meet_newcomer(Watchlist *list, const Watched *folder, const char *na
         inner->depth_beside_project = folder->depth_beside_project ? folder->depth_beside_project + 1 : 0;
     } else if (folder->is_always_watched) {
         insert(list, path)->is_always_watched = true;
-    } else if (could_matter(list, folder, name)) {
+    } else if (could_matter(list, folder, name) || matches_pattern(list, path)) {
         note_change(list, path, false, true);
     }
 }
@@ -237,7 +252,8 @@ static bool is_worth_a_look(const char *path, void *data)
     g_autofree char *name = g_path_get_basename(path);
     if (name_is_clutter(name))
         return false;
-    return list->has_whole_folders || could_matter(list, &(Watched){0}, name) || file_is_folder(path);
+    return list->has_whole_folders || could_matter(list, &(Watched){0}, name) || matches_pattern(list, path) ||
+           file_is_folder(path);
 }
 
 bool watchlist_has_hint(Watchlist *list, WatchPhase phase)
@@ -296,6 +312,8 @@ void watchlist_add(Watchlist *list, const char *path, const Stamp *seen)
     g_autofree char *plain = g_canonicalize_filename(path, NULL);
     if (path_is_within(plain, list->outputs) || path_is_within(plain, folder_for_cache()))
         return;
+    if (strpbrk(path, "*?[") && !file_exists(path))
+        strlist_add_once(list->patterns, plain);
     Watched *watched = g_hash_table_lookup(list->by_path, path);
     bool is_new = !watched;
     if (is_new)
@@ -308,7 +326,8 @@ void watchlist_add(Watchlist *list, const char *path, const Stamp *seen)
     if (!is_new)
         return;
     bool differs = stamp_exists(seen) && !stamp_equal(seen, &watched->stamp);
-    if (!differs && !is_saved_during_build(list, path))
+    /* The build itself writes the lock file, and reports its stamp truly. */
+    if (!differs && (!is_saved_during_build(list, path) || g_str_has_suffix(path, "/" LOCK_FILE_NAME)))
         return;
     if (watched->names)
         catch_up_with_folder(list, watched);

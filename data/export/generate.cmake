@@ -1,0 +1,42 @@
+# Each step runs when the project is configured, and writes into GENERATE_OUT.
+set(GENERATED_DIR "${CMAKE_CURRENT_BINARY_DIR}/generated")
+set(GENERATE_OUT "${CMAKE_CURRENT_BINARY_DIR}/generating")
+set(generated_files "")
+file(REMOVE_RECURSE "${GENERATE_OUT}")
+file(MAKE_DIRECTORY "${GENERATE_OUT}")
+
+# Configures again when a file that matches the glob changes, comes or goes. `mode` is GLOB or GLOB_RECURSE.
+function(generate_input mode glob)
+  file(${mode} files LIST_DIRECTORIES false CONFIGURE_DEPENDS "${glob}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+endfunction()
+
+# Moves the outputs that match the expression into the folder. One that is the same as before keeps its time.
+function(generate_keep folder expression)
+  file(GLOB_RECURSE names RELATIVE "${GENERATE_OUT}" "${GENERATE_OUT}/*")
+  list(FILTER names INCLUDE REGEX "${expression}")
+  foreach(name IN LISTS names)
+    set(old "")
+    if(EXISTS "${folder}/${name}")
+      file(SHA256 "${folder}/${name}" old)
+    endif()
+    file(SHA256 "${GENERATE_OUT}/${name}" new)
+    if(NOT old STREQUAL new)
+      get_filename_component(parent "${folder}/${name}" DIRECTORY)
+      file(MAKE_DIRECTORY "${parent}")
+      file(RENAME "${GENERATE_OUT}/${name}" "${folder}/${name}")
+      file(TOUCH "${folder}/${name}")
+    endif()
+    list(APPEND generated_files "${folder}/${name}")
+  endforeach()
+  set(generated_files "${generated_files}" PARENT_SCOPE)
+  file(REMOVE_RECURSE "${GENERATE_OUT}")
+  file(MAKE_DIRECTORY "${GENERATE_OUT}")
+endfunction()
+
+# Removes what no step makes any more.
+function(generate_finish)
+  file(GLOB_RECURSE stale "${GENERATED_DIR}/*")
+  list(REMOVE_ITEM stale "" ${generated_files})
+  file(REMOVE_RECURSE "${GENERATE_OUT}" ${stale})
+endfunction()
