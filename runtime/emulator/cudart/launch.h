@@ -1,0 +1,17 @@
+/* Launches of kernels, held to a real GPU's limits. */
+#pragma once
+#include "cudart/operation.h"
+
+/* Copies the arguments. */
+cudaError_t launch_new(const struct cudaKernelNodeParams *parameters, bool cooperative, Operation **made);
+
+/* These take the operation of a kernel node. The parameters point into it. */
+cudaError_t launch_get_parameters(const Operation *operation, struct cudaKernelNodeParams *parameters);
+bool launch_is_cooperative(const Operation *operation);
+
+/* Checks an attribute of a launch or of a node. All that it accepts are hints, but for the cooperative one. */
+cudaError_t launch_check_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value);
+
+/* What CUDA 13's <<< >>> calls. */
+EXPORTED cudaError_t __cudaLaunchKernel(const void *handle, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared_bytes, cudaStream_t stream);
