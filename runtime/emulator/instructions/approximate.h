@@ -45,7 +45,7 @@ EMU_INLINE f32 emu_lg2_approx(f32 x)
     f32 logarithm = __builtin_fmaf(sum, ratio, (f32)(exponent - (is_subnormal ? 24 : 0)));
 
     f32 special = x == 0 ? -EMU_INFINITY : x < 0 ? EMU_NAN : x;
-    return (x > 0) & (x < EMU_INFINITY) ? logarithm : special;
+    return x > 0 && x < EMU_INFINITY ? logarithm : special;
 }
 
 /* An angle in half turns, from -1 to 1. As on a GPU, a large one loses precision here. */

@@ -3,19 +3,18 @@
 EMU_INLINE void exchange(const EmuMatrices *matrices, size_t registers, const EmuFragment *fragment, EmuWords words,
                          bool to_lanes)
 {
-    const u32 run = fragment->run * fragment->element_bits / 32;
+    void *const *lanes = matrices->lanes;
+    const u64 run = fragment->run * fragment->element_bits / 32;
     EmuTile tile = {};
     for (u32 index = 0, count = emu_tile_count(fragment); index < count;
          index++, tile = emu_next_tile(fragment, tile)) {
         for (u32 i = 0; i < run; i++, registers += sizeof(u32)) {
-            u32(*start)[EMU_MAX_LINES] = &words[tile.element * fragment->element_bits / 32 + i];
-            for (u64 place = 0; place < 4; place++) {
-#pragma GCC unroll 8
-                for (u64 line = 0; line < 8; line++) {
-                    u32 *held = (u32 *)((char *)matrices->lanes[4 * line + place] + registers);
-                    u32 *word = &start[place * run][tile.line] + line;
-                    *(to_lanes ? held : word) = *(to_lanes ? word : held);
-                }
+            u32 *start = &words[tile.element * fragment->element_bits / 32 + i][tile.line];
+#pragma GCC unroll 32
+            for (u64 lane = 0; lane < EMU_WARP_SIZE; lane++) {
+                u32 *held = (u32 *)((char *)lanes[lane] + registers),
+                    *word = start + lane % 4 * run * EMU_MAX_LINES + lane / 4;
+                *(to_lanes ? held : word) = *(to_lanes ? word : held);
             }
         }
     }

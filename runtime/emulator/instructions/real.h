@@ -32,12 +32,12 @@ EMU_INLINE u16 emu_flush_bf16(u16 bits)
 #define EMU_DEFINE_BOUNDS(real, AS_REAL, AS_BITS)                                                                      \
     EMU_INLINE real emu_min_##real(real a, real b)                                                                     \
     {                                                                                                                  \
-        real least = (a < b) | (b != b) ? a : b;                                                                       \
+        real least = a < b || b != b ? a : b;                                                                          \
         return a == b ? AS_REAL(AS_BITS(a) | AS_BITS(b)) : least;                                                      \
     }                                                                                                                  \
     EMU_INLINE real emu_max_##real(real a, real b)                                                                     \
     {                                                                                                                  \
-        real most = (a > b) | (b != b) ? a : b;                                                                        \
+        real most = a > b || b != b ? a : b;                                                                           \
         return a == b ? AS_REAL(AS_BITS(a) & AS_BITS(b)) : most;                                                       \
     }                                                                                                                  \
     EMU_INLINE real emu_saturate_##real(real x)                                                                        \
@@ -65,7 +65,7 @@ EMU_INLINE f64 emu_relu(f64 x)
     {                                                                                                                  \
         integer nan = sizeof(real) == 8 || sizeof(integer) == 8 ? (integer)((u64)1 << (8 * sizeof(integer) - 1)) : 0;  \
         integer outside = x != x ? nan : x > 0 ? (high) : (low);                                                       \
-        return (x > (real)(low)) & (x < (real)(high)) ? (integer)x : outside;                                          \
+        return x > (real)(low) && x < (real)(high) ? (integer)x : outside;                                             \
     }
 
 #define EMU_DEFINE_TRUNCATIONS(bits)                                                                                   \

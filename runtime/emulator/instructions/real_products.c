@@ -20,14 +20,12 @@ typedef struct {
 
 typedef Numbers Matrix[MAX_DEPTH][EMU_MAX_LINES / 8];
 
-#define EACH_OF_EIGHT(i) for (u32 i = 0; (i) < 8; (i)++)
-
 EMU_INLINE void raise_to(EmuS32x8 *x, const EmuS32x8 *least)
 {
     EmuS32x8 most;
 #pragma GCC unroll 8
-    EACH_OF_EIGHT(i)
-    most[i] = (*x)[i] > (*least)[i] ? (*x)[i] : (*least)[i];
+    for (u32 i = 0; i < 8; i++)
+        most[i] = (*x)[i] > (*least)[i] ? (*x)[i] : (*least)[i];
     *x = most;
 }
 
@@ -62,76 +60,112 @@ EMU_INLINE void widen(EmuF32x8 *values, EmuWords words, u32 k, u32 first_line, E
     *values = (EmuF32x8)bits;
 }
 
-EMU_INLINE void unpack(Matrix matrix, EmuWords words, u32 lines, u32 depth, EmuFormat format)
+EMU_INLINE bool any(const EmuS32x8 *conditions)
 {
+    const u64 *words = (const u64 *)conditions;
+    return words[0] | words[1] | words[2] | words[3];
+}
+
+/* Returns whether there is an infinity or a NaN. */
+EMU_INLINE bool unpack(Matrix matrix, EmuWords words, u32 lines, u32 depth, EmuFormat format)
+{
+    EmuS32x8 are_special = {};
     for (u32 k = 0; k < depth; k++) {
         for (u32 line = 0; line < lines; line += 8) {
             widen(&matrix[k][line / 8].values, words, k, line, format);
             split(&matrix[k][line / 8], format);
+            are_special |= matrix[k][line / 8].exponents == SPECIAL_EXPONENT;
         }
     }
+    return any(&are_special);
 }
 
-/* Adds integers that count 2 to the power of -KEPT_BITS. `shifts` is at most 2. */
-EMU_INLINE void add_aligned(EmuS32x8 *total, const EmuF32x8 *significands, const EmuS32x8 *shifts)
+/* Adds the whole part of each number. The least exponent only keeps the host from slow subnormal arithmetic. */
+EMU_INLINE void add_aligned(EmuS32x8 *total, const EmuF32x8 *significands, EmuS32x8 *exponents)
 {
-    EmuS32x8 exponents = *shifts + (BIAS + KEPT_BITS - 2), least = (EmuS32x8){} + BIAS / 2;
-    raise_to(&exponents, &least);
-    *total += __builtin_convertvector(*significands * (EmuF32x8)(exponents << 23), EmuS32x8);
+    EmuS32x8 least = (EmuS32x8){} + BIAS / 2;
+    raise_to(exponents, &least);
+    *total += __builtin_convertvector(*significands * (EmuF32x8)(*exponents << 23), EmuS32x8);
 }
 
-/* Eight rows of A and one column of B, from element `first` on. */
+/* Some elements of eight rows of A, and of one of eight columns of B. */
 typedef struct {
     const Numbers *a, *b;
-    u32 column, count;
+    u32 column;
+    bool has_special_values;
 } Step;
 
 enum { PITCH = EMU_MAX_LINES / 8 };
 
 /* Where an infinity or a NaN takes part, the sum is what IEEE 754 says. */
-static void mend_special_sums(EmuF32x8 *sums, const EmuF32x8 *before, Step step)
+static void mend_special_sums(EmuF32x8 *sums, const EmuF32x8 *before, Step step, u32 count)
 {
-    EACH_OF_EIGHT(i)
-    {
+    for (u32 i = 0; i < 8; i++) {
         f64 sum = (*before)[i];
-        for (u64 k = 0; k < step.count; k++)
+        for (u64 k = 0; k < count; k++)
             sum += (f64)step.a[k * PITCH].values[i] * step.b[k * PITCH].values[step.column];
         if (!isfinite(sum))
             (*sums)[i] = emu_canonical((f32)sum);
     }
 }
 
-EMU_INLINE void add_products(EmuF32x8 *sums, Step step, EmuFormat format)
+EMU_INLINE void round_to_halves(EmuF32x8 *values)
+{
+    EmuS32x8 bits = (EmuS32x8)*values, exponents = bits & 0x7f800000, least = (EmuS32x8){} + ((BIAS - 14) << 23);
+    exponents &= exponents < (BIAS + 16) << 23;
+    raise_to(&exponents, &least);
+    EmuF32x8 shifters = (EmuF32x8)exponents * 0x1p13F;
+    EmuF32x8 sizes = ((EmuF32x8)(bits & INT32_MAX) + shifters - shifters) * 0x1p112F * 0x1p-112F;
+    *values = (EmuF32x8)((EmuS32x8)sizes | (bits & INT32_MIN));
+}
+
+EMU_INLINE void round_total(EmuF32x8 *sums, const EmuS32x8 totals[2], const EmuS32x8 *top, EmuFormat format)
+{
+    EmuF32x8 high = __builtin_convertvector((totals[0] >> 12) + (totals[1] >> 12), EmuF32x8) * 4096;
+    EmuF32x8 low = __builtin_convertvector((totals[0] & 4095) + (totals[1] & 4095), EmuF32x8);
+    EmuF32x8 nearest = high + low, error = low - (nearest - high);
+    EmuS32x8 towards_zero = (EmuS32x8)nearest + (nearest * error < 0);
+    /* For f16 it is rounded to odd. */
+    EmuF32x8 cut = (EmuF32x8)(format == EMU_F16 ? towards_zero | ((error != 0) & 1) : towards_zero);
+
+    /* Two factors reach the subnormal numbers, where the product may have been rounded up. */
+    EmuS32x8 scale = *top - 2 * BIAS - KEPT_BITS, least = (EmuS32x8){} - 200;
+    raise_to(&scale, &least);
+    EmuS32x8 first = scale >> 1, second = scale - first;
+    EmuF32x8 scaled = cut * (EmuF32x8)((BIAS + first) << 23) * (EmuF32x8)((BIAS + second) << 23);
+    EmuF32x8 back = scaled * (EmuF32x8)((BIAS - second) << 23) * (EmuF32x8)((BIAS - first) << 23);
+    EmuS32x8 size = (EmuS32x8)back & INT32_MAX;
+    *sums = (EmuF32x8)((EmuS32x8)scaled + ((size > ((EmuS32x8)cut & INT32_MAX)) & (size < 0x7f800000)));
+    if (format == EMU_F16)
+        round_to_halves(sums);
+}
+
+EMU_INLINE void add_products(EmuF32x8 *sums, Step step, u32 count, EmuFormat format)
 {
     Numbers c = {*sums};
     split(&c, format);
     EmuS32x8 top = c.exponents + BIAS;
-    for (u64 k = 0; k < step.count; k++) {
-        EmuS32x8 exponents = step.a[k * PITCH].exponents + step.b[k * PITCH].exponents[step.column];
-        raise_to(&top, &exponents);
+#pragma GCC unroll 16
+    for (u64 k = 0; k < count; k++) {
+        EmuS32x8 of_products = step.a[k * PITCH].exponents + step.b[k * PITCH].exponents[step.column];
+        raise_to(&top, &of_products);
     }
 
     /* One total could overflow. */
-    EmuS32x8 totals[2] = {}, shifts = c.exponents + BIAS + 1 - top;
-    add_aligned(&totals[0], &c.significands, &shifts);
-    for (u64 pair = 0; pair < step.count; pair += 2) {
-#pragma GCC unroll 2
-        for (u64 i = 0; i < 2; i++) {
-            const Numbers *a = &step.a[(pair + i) * PITCH], *b = &step.b[(pair + i) * PITCH];
-            EmuF32x8 significands = a->significands * b->significands[step.column];
-            shifts = a->exponents + b->exponents[step.column] - top;
-            add_aligned(&totals[i], &significands, &shifts);
-        }
+    EmuS32x8 totals[2] = {}, offsets = BIAS + KEPT_BITS - 2 - top, exponents = c.exponents + BIAS + 1 + offsets;
+    add_aligned(&totals[0], &c.significands, &exponents);
+#pragma GCC unroll 16
+    for (u64 k = 0; k < count; k++) {
+        const Numbers *a = &step.a[k * PITCH], *b = &step.b[k * PITCH];
+        EmuF32x8 significands = a->significands * b->significands[step.column];
+        exponents = a->exponents + b->exponents[step.column] + offsets;
+        add_aligned(&totals[k % 2], &significands, &exponents);
     }
 
-    EACH_OF_EIGHT(i)
-    {
-        f64 unit = AS_F64((u64)((top[i] < 0 ? 0 : top[i]) + 1023 - 2 * BIAS - KEPT_BITS) << 52);
-        f64 sum = ((f64)totals[0][i] + totals[1][i]) * unit;
-        (*sums)[i] = format == EMU_F16 ? emu_widen_f16(emu_narrow(sum, EMU_F16, EMU_RN, false))
-                                       : AS_F32(emu_narrow(sum, EMU_F32, EMU_RZ, false));
-    }
-    mend_special_sums(sums, &c.values, step);
+    round_total(sums, totals, &top, format);
+    EmuS32x8 are_special = c.exponents == SPECIAL_EXPONENT;
+    if (step.has_special_values || any(&are_special))
+        mend_special_sums(sums, &c.values, step, count);
 }
 
 typedef EmuF32x8 Sums[MAX_DEPTH][EMU_MAX_LINES / 8];
@@ -140,24 +174,27 @@ EMU_WIDE_VECTORS static void accumulate(Sums sums, EmuMatrices *matrices, u32 de
 {
     const EmuProduct *product = matrices->product;
     const u32 rows = product->a.lines, columns = product->b.lines, count = product->real.step;
-    const bool sums_halves = product->c.element_bits == 16 && product->d.element_bits == 16;
+    const EmuFormat sum_format = product->c.element_bits == 16 && product->d.element_bits == 16 ? EMU_F16 : EMU_F32;
     Matrix a, b;
-    unpack(a, matrices->a, rows, depth, format);
-    unpack(b, matrices->b, columns, depth, format);
+    bool has_special_values = unpack(a, matrices->a, rows, depth, format);
+    has_special_values |= unpack(b, matrices->b, columns, depth, format);
     for (u32 first = 0; first < depth; first += count) {
         for (u32 n = 0; n < columns; n++) {
             for (u32 m = 0; m < rows / 8; m++) {
-                Step step = {&a[first][m], &b[first][n / 8], n % 8, count};
-                if (sums_halves)
-                    add_products(&sums[n][m], step, EMU_F16);
+                Step step = {&a[first][m], &b[first][n / 8], n % 8, has_special_values};
+                /* With a constant count, the loops are unrolled. */
+                if (count == 16)
+                    add_products(&sums[n][m], step, 16, sum_format);
+                else if (count == 8)
+                    add_products(&sums[n][m], step, 8, sum_format);
                 else
-                    add_products(&sums[n][m], step, EMU_F32);
+                    add_products(&sums[n][m], step, 4, sum_format);
             }
         }
     }
 }
 
-static void read_sums(Sums sums, EmuMatrices *matrices)
+EMU_WIDE_VECTORS static void read_sums(Sums sums, EmuMatrices *matrices)
 {
     const EmuFragment *c = &matrices->product->c;
     for (u32 n = 0; n < c->length; n++)
@@ -165,16 +202,21 @@ static void read_sums(Sums sums, EmuMatrices *matrices)
             widen(&sums[n][m / 8], matrices->c, n, m, c->element_bits == 16 ? EMU_F16 : EMU_F32);
 }
 
-static void write_sums(EmuMatrices *matrices, Sums sums)
+EMU_WIDE_VECTORS static void write_sums(EmuMatrices *matrices, Sums sums)
 {
     const EmuFragment *d = &matrices->product->d;
     if (d->element_bits == 32) {
         memcpy(matrices->c, sums, d->length * sizeof sums[0]);
         return;
     }
-    for (u32 n = 0; n < d->length; n++)
-        for (u32 m = 0; m < d->lines; m++)
-            ((u16 *)&matrices->c[n / 2][m])[n % 2] = emu_narrow(sums[n][m / 8][m % 8], EMU_F16, EMU_RN, false);
+    for (u32 n = 0; n < d->length; n++) {
+        for (u32 m = 0; m < d->lines / 8U; m++) {
+            round_to_halves(&sums[n][m]);
+            EmuU32x8 bits = (EmuU32x8)(sums[n][m] * 0x1p-112F), *pairs = (EmuU32x8 *)matrices->c[n / 2] + m;
+            bits = (bits >> 16 & 0x8000) | (bits >> 13 & 0x7fff);
+            *pairs = n % 2 ? *pairs | bits << 16 : bits;
+        }
+    }
 }
 
 /* Makes f16 of the lower or the upper two bytes of each word. */

@@ -46,28 +46,28 @@ EMU_INLINE f32 emu_widen_e4m3(u8 bits)
 /* The bits of `x` in a narrower format. With `is_finite`, the largest number stands for all beyond it. */
 EMU_INLINE u32 emu_narrow(f64 x, EmuFormat format, EmuRounding rounding, bool is_finite)
 {
-    const s64 exponent_bits = format / 32, fraction_bits = format % 32;
-    const s64 least_exponent = 1023 + 2 - (1 << (exponent_bits - 1));
-    const u64 sign = (u64)1 << (exponent_bits + fraction_bits);
-    const u64 infinity = format == EMU_E4M3 ? sign - 1 : sign - ((u64)1 << fraction_bits);
+    const s64 exponent_bits = format / 32, fraction_bits = format % 32, lost_bits = 52 - fraction_bits;
+    const s64 sign = (s64)1 << (exponent_bits + fraction_bits);
+    const s64 infinity = format == EMU_E4M3 ? sign - 1 : sign - ((s64)1 << fraction_bits);
+    const f64 least_normal = AS_F64((u64)(1025 - (1 << (exponent_bits - 1))) << 52);
 
-    u64 bits = AS_U64(x), is_negative = bits >> 63;
-    s64 exponent = (s64)(bits >> 52 & 0x7ff);
-    u64 significand = (bits & 0xfffffffffffff) | (u64)(exponent != 0) << 52;
-    s64 kept_exponent = exponent < least_exponent ? least_exponent : exponent;
-    s64 lost = 52 - fraction_bits + kept_exponent - exponent;
-    lost = lost < 60 ? lost : 60;
+    /* Adding the shifter leaves the nearest significand in the lowest bits. */
+    f64 size = __builtin_fabs(x) < 0x1p130 ? __builtin_fabs(x) : 0x1p130;
+    u64 exponent = AS_U64(size > least_normal ? size : least_normal) & 0x7ff0000000000000;
+    f64 shifter = AS_F64(exponent + (lost_bits << 52)), shifted = size + shifter, error = size - (shifted - shifter);
+    s64 magnitude = (s64)(((exponent - AS_U64(least_normal)) >> lost_bits) + AS_U64(shifted) - AS_U64(shifter));
 
-    u64 half = (u64)1 << (lost - 1);
-    bool truncates = rounding == EMU_RZ || rounding == (is_negative ? EMU_RP : EMU_RM);
-    u64 directed = truncates ? 0 : 2 * half - 1;
-    u64 nearest = rounding == EMU_RNA ? half : half - 1 + (significand >> lost & 1);
-    significand += rounding == EMU_RN || rounding == EMU_RNA ? nearest : directed;
+    /* Conditions are masks, since a vectoriser wants one width for all. */
+    s64 is_negative = (s64)AS_U64(x) >> 63;
+    s64 truncates = rounding == EMU_RZ ? -1 : rounding == EMU_RP ? is_negative : rounding == EMU_RM ? ~is_negative : 0;
+    if (rounding == EMU_RNA)
+        magnitude += error == shifter * 0x1p-53 ? 1 : 0;
+    else if (rounding != EMU_RN)
+        magnitude += (error < 0 ? truncates : 0) - (error > 0 ? ~truncates : 0);
 
-    u64 magnitude = ((u64)(kept_exponent - least_exponent) << fraction_bits) + (significand >> lost);
-    u64 limit = infinity - (is_finite | (truncates & (exponent != 0x7ff)));
+    s64 limit = infinity + (is_finite ? -1 : __builtin_fabs(x) == __builtin_inf() ? 0 : truncates);
     magnitude = magnitude < limit ? magnitude : limit;
-    return x == x ? magnitude | (-is_negative & sign) : sign - 1;
+    return x == x ? magnitude | (is_negative & sign) : sign - 1;
 }
 
 /* a + b, rounded to odd. The rounding decides only the sign of a zero. */
@@ -76,7 +76,7 @@ EMU_INLINE f64 emu_odd_sum(f64 a, f64 b, EmuRounding rounding)
     f64 sum = rounding == EMU_RM ? -(-a - b) : a + b;
     f64 part = sum - a;
     f64 error = (a - (sum - part)) + (b - part);
-    u64 is_inexact = (error < 0) | (error > 0);
+    u64 is_inexact = __builtin_fabs(error) > 0 ? 1 : 0;
     u64 is_too_far = is_inexact & (AS_U64(sum) ^ AS_U64(error)) >> 63;
     return AS_F64((AS_U64(sum) - is_too_far) | is_inexact);
 }
