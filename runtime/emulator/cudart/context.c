@@ -172,6 +172,8 @@ cudaError_t cudaDeviceReset(void)
     set_last_error(last_error);
     streams_reset();
     events_reset();
+    textures_reset();
+    arrays_reset();
     graph_memory_reset();
     pools_reset();
     managed_reset();

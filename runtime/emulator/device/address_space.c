@@ -11,8 +11,6 @@
 
 enum {
     UNBACKED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-    /* More than any architecture has, and a multiple of any size of page. */
-    SHARED_BYTES = 256 << 10,
     SHARED_SLACK = 64 << 10,
 };
 
@@ -108,7 +106,7 @@ char *emu_new_shared_window(void)
     /* An odd spacing keeps a small negative offset, which wraps to nearly 4 GiB, out of any other block's memory. */
     uint64_t address = arena.start + ++window_count * (EMU_SHARED_WINDOW + EMU_SHARED_WINDOW / 8);
     if (address + UINT32_MAX >= arena.end ||
-        !map_at(emu_bytes(address) - SHARED_SLACK, SHARED_BYTES + 2 * SHARED_SLACK, UNBACKED, -1))
+        !map_at(emu_bytes(address) - SHARED_SLACK, SHARED_SLACK + EMU_SHARED_BYTES, UNBACKED, -1))
         emu_stop("too many blocks are running at once for the emulated device");
     return emu_bytes(address);
 }

@@ -6,6 +6,10 @@
 /* A GPU maps memory in pieces of this size, so an access just past an allocation does not fault there either. */
 #define EMU_GRANULE ((uint64_t)2 << 20)
 
+/* How much is mapped from EmuBlock.shared on. It is more than any architecture has, and a multiple of any size of page.
+ */
+enum { EMU_SHARED_BYTES = 320 << 10 };
+
 typedef struct {
     uint64_t start, end;
 } EmuRange;

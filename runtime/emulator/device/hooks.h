@@ -19,7 +19,15 @@ typedef struct {
     /* These two are called for each block of the heap too, with the kind EMU_HEAP_MEMORY and the name "malloc". */
     void *(*allocated)(const EmuAllocation *allocation);
     void (*released)(const EmuAllocation *allocation);
+    /* The host has written device memory: a copy of `source`, unless that is NULL. Both point to the bytes. */
+    void (*written)(const void *bytes, size_t size, const void *source);
 } EmuHooks;
 
 /* The checks fill this in before the first allocation. */
 extern EmuHooks emu_hooks;
+
+static inline void emu_note_written(const void *bytes, size_t size, const void *source)
+{
+    if (emu_hooks.written)
+        emu_hooks.written(bytes, size, source);
+}

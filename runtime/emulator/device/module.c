@@ -1,6 +1,7 @@
 #include "device/module.h"
 #include "device/fault.h"
 #include "device/heap.h"
+#include "device/hooks.h"
 #include "device/launch.h"
 #include "device/memory.h"
 #include "device/output.h"
@@ -45,6 +46,7 @@ static void initialise_variables(const EmuModule *module)
         const EmuVariable *variable = &module->variables[i];
         if (variable->image_size)
             memcpy(emu_bytes(variable->address), variable->image, variable->image_size);
+        emu_note_written(emu_bytes(variable->address), variable->size, NULL);
     }
     if (module->relocate)
         module->relocate();

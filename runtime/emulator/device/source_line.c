@@ -35,6 +35,15 @@ static FILE *start_addr2line(const void *code, pid_t *pid)
     return NULL;
 }
 
+const char *emu_short_path(const char *path)
+{
+    char folder[EMU_TEXT_SIZE];
+    size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
+    if (length && !strncmp(path, folder, length) && path[length] == '/')
+        path += length + 1;
+    return strncmp(path, "./", 2) ? path : path + 2;
+}
+
 /* Cuts a line of addr2line's down to "file:line". NULL if it has no number. */
 static const char *place_in(char *line)
 {
@@ -42,12 +51,7 @@ static const char *place_in(char *line)
     if (!colon || colon[1] < '1' || colon[1] > '9')
         return NULL;
     colon[1 + strspn(colon + 1, "0123456789")] = '\0';
-
-    char folder[EMU_TEXT_SIZE];
-    size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
-    if (length && !strncmp(line, folder, length) && line[length] == '/')
-        line += length + 1;
-    return strncmp(line, "./", 2) ? line : line + 2;
+    return emu_short_path(line);
 }
 
 bool emu_source_line(const void *return_address, char *text, size_t size)

@@ -8,6 +8,9 @@ enum { EMU_TEXT_SIZE = 1024 };
  * line information there. This runs addr2line, so it is slow. */
 bool emu_source_line(const void *return_address, char *text, size_t size);
 
+/* The end of `path`, if it lies under the current folder. */
+const char *emu_short_path(const char *path);
+
 /* Writes a kernel's name as its source has it. */
 void emu_demangle(const char *name, char *text, size_t size);
 

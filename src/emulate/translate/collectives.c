@@ -17,17 +17,6 @@ static const char *warp_arguments(Emitter *emitter)
     return emit_format(emitter, "%s,%s", thread, emit_source(emitter, emitter->instruction->operand_count - 1, IR_U32));
 }
 
-/* Takes the first that is there, and gives it in capitals. Refuses if there is none. */
-#define take_constant(emitter, ...) in_capitals(emitter, emit_take_any(emitter, __VA_ARGS__))
-
-static const char *in_capitals(Emitter *emitter, const char *modifier)
-{
-    if (!modifier)
-        emit_refuse(emitter);
-    g_autofree char *capitals = g_ascii_strup(modifier ? modifier : "", -1);
-    return emit_format(emitter, "%s", capitals);
-}
-
 /* The second half of d|p, if there is one. */
 static void write_predicate(Emitter *emitter, const char *value)
 {
@@ -45,7 +34,7 @@ static const IrOperand *first_result(Emitter *emitter)
 static void emit_barrier_reduction(Emitter *emitter)
 {
     guint count = emitter->instruction->operand_count;
-    const char *reduction = take_constant(emitter, "popc", "and", "or");
+    const char *reduction = emit_take_constant(emitter, "popc", "and", "or");
     emit_result(emitter, emit_take_type(emitter), "emu_barrier_reduce(%s,%s,%s,EMU_BARRIER_%s,%s)",
                 waiting_thread(emitter), emit_source(emitter, 1, IR_U32),
                 count > 3 ? emit_source(emitter, 2, IR_U32) : "0", reduction, emit_source(emitter, count - 1, IR_PRED));
@@ -74,7 +63,7 @@ static void emit_shuffle(Emitter *emitter)
 {
     emit_take(emitter, "b32");
     emit_code(emitter, "s32 source=emu_shuffle_source(EMU_SHUFFLE_%s,%s->rank%%32,%s,%s);",
-              take_constant(emitter, "up", "down", "bfly", "idx"), emit_thread(emitter),
+              emit_take_constant(emitter, "up", "down", "bfly", "idx"), emit_thread(emitter),
               emit_source(emitter, 2, IR_U32), emit_source(emitter, 3, IR_U32));
     emit_write(emitter, first_result(emitter), IR_B32, "emu_shuffle(%s,%s,source)", warp_arguments(emitter),
                emit_source(emitter, 1, IR_B32));
@@ -110,7 +99,7 @@ static void emit_match(Emitter *emitter)
 static void emit_redux(Emitter *emitter)
 {
     IrType type = emit_take_type(emitter);
-    const char *operation = take_constant(emitter, "add", "and", "or", "xor", "min", "max");
+    const char *operation = emit_take_constant(emitter, "add", "and", "or", "xor", "min", "max");
     if (g_str_equal(operation, "MIN") || g_str_equal(operation, "MAX"))
         operation = emit_format(emitter, "%s_%s", operation, type == IR_S32 ? "S32" : "U32");
     if (!ir_type_is_integer(type))

@@ -118,6 +118,12 @@ bool emit_take(Emitter *emitter, const char *modifier)
     return emit_take_any(emitter, modifier) != NULL;
 }
 
+const char *emit_capitals(Emitter *emitter, const char *modifier)
+{
+    g_autofree char *capitals = g_ascii_strup(or_refuse(emitter, modifier), -1);
+    return emit_format(emitter, "%s", capitals);
+}
+
 IrType emit_take_type(Emitter *emitter)
 {
     const char *name = take_first(emitter, is_type, NULL);

@@ -73,6 +73,9 @@ bool emit_take(Emitter *emitter, const char *modifier);
 /* The one that was there, or NULL. */
 #define emit_take_any(emitter, ...) emit_take_one_of(emitter, (const char *const[]){__VA_ARGS__, NULL})
 const char *emit_take_one_of(Emitter *emitter, const char *const *modifiers);
+/* The same in capitals, as the end of a C constant's name. Refuses if there is none. */
+#define emit_take_constant(emitter, ...) emit_capitals(emitter, emit_take_any(emitter, __VA_ARGS__))
+const char *emit_capitals(Emitter *emitter, const char *modifier);
 /* Refuses if no type is left, and then gives IR_B32. */
 IrType emit_take_type(Emitter *emitter);
 /* IR_GENERIC if none is named. */

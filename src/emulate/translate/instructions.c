@@ -4,10 +4,11 @@
 #include "emulate/translate/mbarriers.h"
 #include "emulate/translate/movement.h"
 #include "emulate/translate/operations/rules.h"
+#include "emulate/translate/textures.h"
 
 static const InstructionRule *const tables[] = {
-    movement_rules, collective_rules, mbarrier_rules, integer_rules, bit_rules,  comparison_rules,
-    real_rules,     conversion_rules, video_rules,    atomic_rules,  copy_rules, tensor_rules,
+    movement_rules, collective_rules, mbarrier_rules, texture_rules, integer_rules, bit_rules,    comparison_rules,
+    real_rules,     conversion_rules, video_rules,    atomic_rules,  copy_rules,    tensor_rules,
 };
 
 /* The rules for each opcode, in the order of the tables. */

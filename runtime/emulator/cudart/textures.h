@@ -1,0 +1,4 @@
+/* Texture objects and surface objects. */
+#pragma once
+
+void textures_reset(void);
