@@ -1,10 +1,12 @@
 /* The one device: choosing it, its settings, and its reset. */
+#include "cudart/arrays.h"
 #include "cudart/event.h"
 #include "cudart/graph_memory.h"
 #include "cudart/managed.h"
 #include "cudart/pools.h"
 #include "cudart/properties.h"
 #include "cudart/registry.h"
+#include "cudart/textures.h"
 #include "device/heap.h"
 #include "device/launch.h"
 #include "device/module.h"
