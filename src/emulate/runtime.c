@@ -93,7 +93,7 @@ static GPtrArray *flags_for(const Toolchain *toolchain, const char *source)
         strlist_of("-x", "c", "-std=gnu17", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-fPIC", "-pthread", "-w",
                    "-fno-strict-aliasing", "-ffp-contract=off", "-fno-semantic-interposition", "-I.");
     /* The host's calls are no inner loop, and every first build waits for them to compile. */
-    if (g_str_has_prefix(source, "cudart/"))
+    if (g_str_has_prefix(source, "cudart/") || part_of(source) == PART_CUBLAS)
         strlist_add(flags, "-O1", "-fvisibility=hidden");
     else
         strlist_add(flags, "-O2");
