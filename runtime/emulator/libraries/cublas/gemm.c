@@ -124,19 +124,21 @@ static cublasStatus_t mixed_gemm(Caller caller, cudaDataType a, cudaDataType b, 
 #define ANY_ALGORITHM __attribute__((unused)) cublasGemmAlgo_t algorithm
 
 #define SINGLE_GEMM(name, T, type)                                                                                     \
-    cublasStatus_t name(SHAPE, const T *alpha, const T *a, int lda, const T *b, int ldb, const T *beta, T *c, int ldc) \
+    EXPORTED cublasStatus_t name(SHAPE, const T *alpha, const T *a, int lda, const T *b, int ldb, const T *beta, T *c, \
+                                 int ldc)                                                                              \
     {                                                                                                                  \
         return gemm(CALLER(type), type, type, PRODUCT);                                                                \
     }
 #define BATCHED_GEMMS(P, T, type)                                                                                      \
-    cublasStatus_t cublas##P##gemmBatched(SHAPE, const T *alpha, const T *const a[], int lda, const T *const b[],      \
-                                          int ldb, const T *beta, T *const c[], int ldc, int batch_size)               \
+    EXPORTED cublasStatus_t cublas##P##gemmBatched(SHAPE, const T *alpha, const T *const a[], int lda,                 \
+                                                   const T *const b[], int ldb, const T *beta, T *const c[], int ldc,  \
+                                                   int batch_size)                                                     \
     {                                                                                                                  \
         return gemm(BATCH_CALLER(type, LISTED), type, type, PRODUCT);                                                  \
     }                                                                                                                  \
-    cublasStatus_t cublas##P##gemmStridedBatched(SHAPE, const T *alpha, const T *a, int lda, long long stride_a,       \
-                                                 const T *b, int ldb, long long stride_b, const T *beta, T *c,         \
-                                                 int ldc, long long stride_c, int batch_size)                          \
+    EXPORTED cublasStatus_t cublas##P##gemmStridedBatched(                                                             \
+        SHAPE, const T *alpha, const T *a, int lda, long long stride_a, const T *b, int ldb, long long stride_b,       \
+        const T *beta, T *c, int ldc, long long stride_c, int batch_size)                                              \
     {                                                                                                                  \
         return gemm(BATCH_CALLER(type, STRIDED), type, type, STRIDED_PRODUCT(stride_a, stride_b, stride_c));           \
     }
@@ -145,6 +147,7 @@ static cublasStatus_t mixed_gemm(Caller caller, cudaDataType a, cudaDataType b, 
 
 EACH_TYPE(FOR_ALL)
 EACH_COMPLEX_TYPE(FOR_COMPLEX)
+/* The header declares these only for C++. */
 SINGLE_GEMM(cublasHgemm, uint16_t, CUDA_R_16F)
 BATCHED_GEMMS(H, uint16_t, CUDA_R_16F)
 
