@@ -202,7 +202,10 @@ static bool check_write(void *data, const char *path, const char *fresh, GError 
     g_autofree char *folder = g_canonicalize_filename(inventory->folder, NULL);
     if (!path_is_within(plain, folder))
         return true;
-    g_autofree char *name = path_relative(plain, folder);
+    g_autofree char *name = path_relative(plain, folder), *top = g_strndup(name, strcspn(name, "/"));
+    /* A reserved folder is ours with all that it holds. */
+    if (*top == '.' && name[strlen(top)] && inventory_ownership(inventory, top) == FILE_OURS)
+        return true;
     if (!inventory_check(inventory, name, error))
         return false;
     /* The old file stays on record, in case the new one never takes its place. */

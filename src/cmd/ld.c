@@ -80,10 +80,11 @@ static void emulation_done(const EmulationResult *result, void *data)
     }
     if (result->note)
         report_note("%s", result->note);
+    g_autofree char *output = g_canonicalize_filename(output_of(run->words), NULL);
     guint place = place_for_emulator(run->words);
     for (guint i = 0; i < run->words->len; i++) {
         if (i == place) {
-            g_ptr_array_extend_and_steal(run->argv, emulated_library_words(result, NULL));
+            g_ptr_array_extend_and_steal(run->argv, emulated_library_words(result, output, path_here(), NULL));
             strlist_extend(run->argv, result->objects);
         }
         bool is_value =

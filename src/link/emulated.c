@@ -145,15 +145,24 @@ static void add_linker_word(GPtrArray *words, const char *escape, const char *wo
     strlist_add(words, word);
 }
 
-GPtrArray *emulated_library_words(const EmulationResult *result, const char *escape)
+/* What lies in the output's folder moves with it. A run path has no way to quote ':' or '$'. */
+static const char *run_path_to(const char *folder, const char *output)
+{
+    const char *origin = path_folder(output);
+    g_autofree char *relative = path_relative(folder, origin);
+    return path_is_within(folder, origin) || strpbrk(folder, ":$") ? intern_printf("$ORIGIN/%s", relative) : folder;
+}
+
+GPtrArray *emulated_library_words(const EmulationResult *result, const char *output, const char *cwd,
+                                  const char *escape)
 {
     GPtrArray *words = strlist_new();
     add_linker_word(words, escape, "--push-state");
     add_linker_word(words, escape, "--no-as-needed");
     FOR_EACH (const char, library, result->libraries) {
-        strlist_add(words, library);
+        g_ptr_array_add(words, link_word_for_path(library, cwd));
         add_linker_word(words, escape, "-rpath");
-        add_linker_word(words, escape, path_folder(library));
+        add_linker_word(words, escape, run_path_to(path_folder(library), output));
     }
     /* Translated code calls it. */
     strlist_add(words, "-lm");

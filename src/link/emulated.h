@@ -8,5 +8,7 @@ EmulatedCode *emulated_code_of(LinkLine *line, const LinkSymbols *symbols);
 
 /* Whether the emulator takes the place of what this word of a link names, by -l or by its path. */
 bool emulator_replaces_word(const char *word);
-/* The words that go before all other inputs. `escape` precedes each that is for the linker itself, and may be NULL. */
-GPtrArray *emulated_library_words(const EmulationResult *result, const char *escape);
+/* The words that go before all other inputs. `output` is absolute. `escape` precedes each that is for the linker
+ * itself, and may be NULL. */
+GPtrArray *emulated_library_words(const EmulationResult *result, const char *output, const char *cwd,
+                                  const char *escape);

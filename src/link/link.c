@@ -206,7 +206,7 @@ static void emulation_done(const EmulationResult *result, void *data)
     }
     link->note = result->note;
     link->emulator_objects = strlist_copy(result->objects);
-    g_autoptr(GPtrArray) words = emulated_library_words(result, "-Xlinker");
+    g_autoptr(GPtrArray) words = emulated_library_words(result, link->output, link->line->index->cwd, "-Xlinker");
     for (guint i = 0; i < words->len; i++)
         g_ptr_array_insert(link->command, (int)i + 1, g_strdup(words->pdata[i]));
     start_host_link(link);
