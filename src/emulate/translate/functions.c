@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "emulate/translate/calls.h"
+#include "emulate/translate/checks.h"
 #include "emulate/translate/convergence.h"
 #include "emulate/translate/instructions.h"
 #include "emulate/translate/source_lines.h"
@@ -128,10 +129,13 @@ static void append_instruction(Emitter *emitter, const ConvergencePlan *plan, co
     if (instruction->is_target)
         g_string_append_printf(code, "L%u:;", instruction->position);
     convergence_emit_loop_head(plan, instruction, code);
-    if (emit_supported(emitter, instruction))
+    if (emit_supported(emitter, instruction)) {
+        if (context->program->options->check)
+            checks_emit(emitter);
         convergence_emit(plan, emitter);
-    else
+    } else {
         emitter_apply(emitter, instruction, emit_unsupported);
+    }
     if (emitter->effects & EFFECT_WAITS)
         routine_add_traits(context->routine, ROUTINE_WAITS);
     if (instruction->guard)
@@ -170,9 +174,12 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
 {
     const IrFunction *function = translated->routine->function;
     GString *code = translated->code;
-    ThreadContext context = {program, translated->routine};
+    bool is_checked = program->options->check != CHECK_NOTHING;
+    g_autofree bool *is_computed_with = is_checked ? registers_computed_with(function) : NULL;
+    ThreadContext context = {program, translated->routine, is_computed_with};
+    EmitterForm form = is_checked ? checked_form() : thread_form;
     g_auto(Emitter) emitter;
-    emitter_init(&emitter, &thread_form, &context, function);
+    emitter_init(&emitter, &form, &context, function);
     g_autoptr(ConvergencePlan) plan = convergence_plan_new(program, translated->routine);
     translated->polls = translated->routine->traits & ROUTINE_SPINS;
 
@@ -182,6 +189,8 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
     append_signature(program, translated->routine, code);
     g_string_append_c(code, '{');
     append_frame(program, translated->routine, code);
+    if (is_checked)
+        checks_append_frame(&emitter, code);
     FOR_EACH (IrInstruction, instruction, function->instructions) {
         append_line_directive(instruction, &line, code);
         append_instruction(&emitter, plan, instruction, code);

@@ -195,6 +195,8 @@ static void follow_operands(DeviceProgram *program, Routine *routine, const IrOp
     for (guint i = 0; i < count; i++) {
         if (operands[i].kind == IR_SYMBOL)
             follow_symbol(program, routine, operands[i].symbol);
+        else if (operands[i].kind == IR_SPECIAL && g_str_has_prefix(operands[i].name, "%reserved_smem"))
+            routine->traits |= ROUTINE_USES_RESERVED_SHARED;
         else if (operands[i].count)
             follow_operands(program, routine, operands[i].items, operands[i].count);
     }
@@ -254,6 +256,9 @@ DeviceProgram *program_link(GPtrArray *modules, const TranslationOptions *option
     }
     FOR_EACH (Routine, routine, program->routines)
         follow_instructions(program, routine);
+    FOR_EACH (Routine, routine, program->routines)
+        FOR_EACH (Routine, caller, routine->callers)
+            routine_add_traits(caller, routine->traits);
     routine_add_traits(program->pointer_target, ROUTINE_CALLS_POINTER);
     return program;
 }

@@ -9,6 +9,7 @@ typedef enum {
     ROUTINE_EXITS = 8, /* a function, not a kernel, ends its thread */
     ROUTINE_CALLS_POINTER = 16,
     ROUTINE_SPINS = 32, /* one of its loops polls; known as early as ROUTINE_WAITS */
+    ROUTINE_USES_RESERVED_SHARED = 64,
 } RoutineTrait;
 
 /* A kernel, or a function that one can reach. */

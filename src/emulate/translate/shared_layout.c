@@ -2,6 +2,8 @@
 
 /* Dynamic shared memory is often cast to a wider type than it was declared with. */
 enum { DYNAMIC_ALIGNMENT = 16 };
+/* Follows each variable under --sanitize, so that an index that is a row too large is not in the next one. */
+enum { CHECKED_GAP = 256 };
 
 static bool is_dynamic(const IrVariable *definition)
 {
@@ -14,13 +16,13 @@ static guint64 aligned(guint64 offset, guint64 alignment)
 }
 
 /* Until the layout is complete, a kernel's dynamic_shared_offset is the end of what has been placed. */
-static guint64 place(const IrVariable *variable, Routine *const *kernels, guint count)
+static guint64 place(const DeviceProgram *program, const IrVariable *variable, Routine *const *kernels, guint count)
 {
     guint64 offset = 0;
     for (guint i = 0; i < count; i++)
         offset = MAX(offset, aligned(kernels[i]->dynamic_shared_offset, variable->alignment));
     for (guint i = 0; i < count; i++) {
-        kernels[i]->dynamic_shared_offset = offset + variable->size;
+        kernels[i]->dynamic_shared_offset = offset + variable->size + (program->options->check ? CHECKED_GAP : 0);
         kernels[i]->shared_bytes += variable->size;
     }
     return offset;
@@ -48,7 +50,7 @@ static void place_for_functions(DeviceProgram *program)
     }
     FOR_EACH (IrVariable, variable, variables) {
         const GPtrArray *kernels = g_hash_table_lookup(users, variable);
-        guint64 offset = place(variable, (Routine **)kernels->pdata, kernels->len);
+        guint64 offset = place(program, variable, (Routine **)kernels->pdata, kernels->len);
         g_hash_table_insert(program->shared_offsets, variable, GSIZE_TO_POINTER(offset));
     }
 }
@@ -65,7 +67,8 @@ static void place_for_kernel(const DeviceProgram *program, Routine *kernel)
     g_ptr_array_sort(kernel->shared_variables, by_declaration);
     FOR_EACH (IrVariable, variable, kernel->shared_variables)
         if (!is_dynamic(variable) && !shared_layout_offset(program, kernel, variable, &offset))
-            g_hash_table_insert(kernel->shared_offsets, variable, GSIZE_TO_POINTER(place(variable, &kernel, 1)));
+            g_hash_table_insert(kernel->shared_offsets, variable,
+                                GSIZE_TO_POINTER(place(program, variable, &kernel, 1)));
 
     guint64 alignment = DYNAMIC_ALIGNMENT;
     g_autoptr(GPtrArray) reached = routine_reach(kernel);

@@ -4,17 +4,30 @@
 
 enum { MAX_INLINING = 256 };
 
-bool is_library_header(const char *path)
+static bool judge_path(const char *path)
 {
-    const char *include = strstr(path, "/include/");
-    if (!include)
-        return false;
-    /* nvcc names its own folders from its bin/. */
-    FOR_EACH_OF (sign, "/bin/../", "-linux/include/", "/include/cccl/", "/include/cub/", "/include/thrust/",
-                 "/include/cuda/std/", "/include/c++/")
+    FOR_EACH_OF (sign, "/cub/cub/", "/thrust/thrust/", "/libcudacxx/include/", "/include/cccl/", "/include/c++/")
         if (strstr(path, sign))
             return true;
+    for (const char *at = strstr(path, "/include/"); at; at = strstr(at + 1, "/include/")) {
+        g_autofree char *mark = g_strdup_printf("%.*s/include/cuda_runtime.h", (int)(at - path), path);
+        if (g_file_test(mark, G_FILE_TEST_EXISTS))
+            return true;
+    }
     return g_str_has_prefix(path, "/usr/include/");
+}
+
+bool is_library_header(const char *path)
+{
+    static GHashTable *verdicts;
+    if (!verdicts)
+        verdicts = g_hash_table_new(g_str_hash, g_str_equal);
+    void *verdict;
+    if (!g_hash_table_lookup_extended(verdicts, path, NULL, &verdict)) {
+        verdict = GINT_TO_POINTER(judge_path(path));
+        g_hash_table_insert(verdicts, (void *)intern(path), verdict);
+    }
+    return verdict != NULL;
 }
 
 const IrLocation *user_location(const IrInstruction *instruction)

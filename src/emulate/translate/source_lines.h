@@ -2,7 +2,7 @@
 #pragma once
 #include "emulate/ptx/ir.h"
 
-/* Whether the file belongs to the toolkit or the system, going by its path. */
+/* Whether the file belongs to the toolkit or the system. */
 bool is_library_header(const char *path);
 /* The innermost of the places that it was inlined from which is the user's, or else the outermost. NULL if unknown. */
 const IrLocation *user_location(const IrInstruction *instruction);

@@ -8,6 +8,9 @@
 typedef struct {
     const DeviceProgram *program;
     Routine *routine;
+    /* For the checks. */
+    const bool *is_computed_with; /* for each register: it is the source of something but a store */
+    guint access_count;
 } ThreadContext;
 
 extern const EmitterForm thread_form;

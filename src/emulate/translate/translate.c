@@ -2,6 +2,7 @@
 
 #include "emulate/ptx/parser.h"
 #include "emulate/translate/calls.h"
+#include "emulate/translate/checks.h"
 #include "emulate/translate/convergence.h"
 #include "emulate/translate/module_table.h"
 #include "emulate/translate/shared_layout.h"
@@ -53,6 +54,8 @@ static GString *start_file(const DeviceProgram *program, const GPtrArray *member
     GString *code = g_string_new(NULL);
     g_string_printf(code, "/* cflags: %s */\n", program->options->is_for_debugger ? "-O0 -g" : "-O2");
     g_autoptr(GPtrArray) includes = strlist_of("abi.h", "scalars.h");
+    if (program->options->check)
+        strlist_add(includes, "checks/checks.h");
     FOR_EACH (TranslatedRoutine, member, members)
         strlist_extend_once(includes, member->includes);
     FOR_EACH (const char, header, includes)
@@ -72,6 +75,8 @@ static void append_table(const DeviceProgram *program, const GPtrArray *kernels,
         g_string_append(code, ";\n");
     }
     append_module_table(program, kernels, code);
+    if (program->options->check)
+        checks_append_start(program, code);
 }
 
 /* With `kernels`, the file holds the module's table too. That comes first, before any #line. */

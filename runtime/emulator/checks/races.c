@@ -1,0 +1,198 @@
+#include "checks/races.h"
+#include "checks/bounds.h"
+#include "checks/ordering.h"
+#include "checks/state.h"
+#include "device/address_space.h"
+#include "device/block.h"
+#include <string.h>
+
+enum { WORD = 4, MAX_ACCESS = 32 };
+
+typedef struct {
+    const EmuSite *site;
+    uint64_t time : 44, rank : 10, kind : 4, size : 6;
+} Access;
+
+/* Two readers are enough for a writer to find one that is not itself, and mostly one of another warp. */
+typedef struct {
+    Access write, reads[2];
+    uint64_t split_at; /* A word's bytes have histories of their own from this time until the next barrier. */
+} History;
+
+/* A write that met another. Whether it changes anything shows only once it is made. */
+typedef struct {
+    const EmuThread *thread; /* NULL if there is none */
+    Access earlier, later;
+    uint32_t offset;
+    uint32_t contested; /* a bit for each byte */
+    char before[MAX_ACCESS];
+} Overwrite;
+
+typedef struct Races {
+    Ordering order;
+    Overwrite overwrite;
+    History words[EMU_SHARED_BYTES / WORD], bytes[EMU_SHARED_BYTES];
+} Races;
+
+static void report(const EmuThread *thread, Access earlier, Access later, uint32_t offset)
+{
+    if (!emu_report_is_new(earlier.site, later.site))
+        return;
+    const EmuBlock *block = thread->block;
+    Words first = emu_words_for_access(block, earlier.rank, earlier.kind, earlier.size, earlier.site);
+    Words second = emu_words_for_access(block, later.rank, later.kind, later.size, later.site);
+    Words where = emu_words_for_address(thread, emu_address(block->shared) + offset);
+    bool is_one_warp = earlier.rank / EMU_WARP_SIZE == later.rank / EMU_WARP_SIZE;
+    emu_report(block, "race in shared memory",
+               "  %s\n  %s\n  the address is %s\n  no __syncthreads()%s comes between them\n", first.text, second.text,
+               where.text, is_one_warp ? " or __syncwarp()" : "");
+}
+
+static void judge_overwrite(Overwrite *overwrite)
+{
+    const char *bytes = overwrite->thread->block->shared + overwrite->offset;
+    FOR_EACH_BIT (byte, overwrite->contested) {
+        if (bytes[byte] != overwrite->before[byte]) {
+            report(overwrite->thread, overwrite->earlier, overwrite->later, overwrite->offset + byte / WORD * WORD);
+            break;
+        }
+    }
+    overwrite->thread = NULL;
+}
+
+static void note_overwrite(const EmuThread *thread, Access earlier, Access later, uint32_t offset, uint32_t size)
+{
+    Overwrite *overwrite = &checked_block(thread->block)->races->overwrite;
+    uint32_t start = offset / later.size * later.size;
+    if (!overwrite->thread) {
+        *overwrite = (Overwrite){thread, earlier, later, start};
+        memcpy(overwrite->before, thread->block->shared + start, later.size);
+    }
+    overwrite->contested |= ((1u << size) - 1) << (offset - start);
+}
+
+static inline bool is_concurrent(const Ordering *order, Access earlier, Access later)
+{
+    return !is_ordered(order, earlier.rank, earlier.time, later.rank);
+}
+
+static inline bool conflicts(const Ordering *order, Access earlier, Access later)
+{
+    return is_concurrent(order, earlier, later) && !(earlier.kind & later.kind & EMU_STRONG);
+}
+
+static inline void add_read(const Ordering *order, History *history, Access read)
+{
+    Access *reads = history->reads;
+    bool is_from_own_warp = reads[0].rank / EMU_WARP_SIZE == read.rank / EMU_WARP_SIZE;
+    if (is_concurrent(order, reads[0], read) && (!is_from_own_warp || !is_concurrent(order, reads[1], read)))
+        reads[1] = reads[0];
+    reads[0] = read;
+}
+
+/* `history` is that of `size` bytes at `offset`. */
+static inline void add_access(const EmuThread *thread, const Ordering *order, History *history, Access access,
+                              uint32_t offset, uint32_t size)
+{
+    if (conflicts(order, history->write, access)) {
+        if ((history->write.kind | access.kind) & EMU_READS)
+            report(thread, history->write, access, offset);
+        else
+            note_overwrite(thread, history->write, access, offset, size);
+    }
+    if (!(access.kind & EMU_WRITES)) {
+        add_read(order, history, access);
+        return;
+    }
+    for (int i = 0; i < 2; i++)
+        if (conflicts(order, history->reads[i], access))
+            report(thread, history->reads[i], access, offset);
+    history->write = access;
+}
+
+__attribute__((noinline)) static void add_to_bytes(const EmuThread *thread, Races *races, Access access,
+                                                   uint32_t offset, uint32_t size)
+{
+    History *word = &races->words[offset / WORD];
+    if (word->split_at < races->order.all_know) {
+        word->split_at = races->order.now;
+        for (uint32_t byte = 0; byte < WORD; byte++)
+            races->bytes[offset / WORD * WORD + byte] = *word;
+    }
+    for (uint32_t byte = offset; byte < offset + size; byte++)
+        add_access(thread, &races->order, &races->bytes[byte], access, byte, 1);
+}
+
+static inline void add_to_shared(const EmuThread *thread, Races *races, const EmuSite *site, uint32_t offset)
+{
+    Ordering *order = &races->order;
+    Access access = {emu_blamed_site(thread, site), order->now, thread->rank, site->kind, site->size};
+    order->last_access[thread->rank / EMU_WARP_SIZE] = order->now;
+    if (site->size < WORD) {
+        add_to_bytes(thread, races, access, offset, site->size);
+        return;
+    }
+    for (uint32_t end = offset + site->size; offset < end; offset += WORD) {
+        History *word = &races->words[offset / WORD];
+        if (word->split_at < order->all_know)
+            add_access(thread, order, word, access, offset, WORD);
+        else
+            add_to_bytes(thread, races, access, offset, WORD);
+    }
+}
+
+void emu_check_race(const EmuThread *thread, const EmuSite *site, uint64_t address)
+{
+    Races *races = checked_block(thread->block)->races;
+    uint32_t warp = thread->rank / EMU_WARP_SIZE;
+    if (races->overwrite.thread)
+        judge_overwrite(&races->overwrite);
+    if (site->kind & EMU_STRONG)
+        emu_order_acquire(&races->order, warp);
+    if (emu_is_shared(thread->block, address))
+        add_to_shared(thread, races, site, address - emu_address(thread->block->shared));
+    if (site->kind & EMU_STRONG && site->kind & EMU_WRITES &&
+        (site->kind & EMU_RELEASES || emu_checked_thread(thread)->has_fenced))
+        emu_order_release(&races->order, warp);
+}
+
+/* Time goes on from block to block, so the histories need no clearing. */
+void emu_races_start_block(const EmuBlock *block)
+{
+    CheckedBlock *checked = checked_block(block);
+    if (!checked->races)
+        checked->races = emu_map_private(sizeof(Races));
+    checked->races->overwrite.thread = NULL;
+    emu_order_block(&checked->races->order);
+}
+
+void emu_races_end_block(EmuBlock *block)
+{
+    Races *races = checked_block(block)->races;
+    if (races->overwrite.thread)
+        judge_overwrite(&races->overwrite);
+}
+
+void emu_races_pass_barrier(EmuBlock *block, uint32_t barrier, const uint32_t lanes[EMU_WARP_SIZE])
+{
+    (void)barrier;
+    uint32_t warps = 0;
+    for (uint32_t warp = 0; warp < ORDERED_WARPS; warp++)
+        warps |= (uint32_t)(lanes[warp] != 0) << warp;
+    Ordering *order = &checked_block(block)->races->order;
+    if (((const Block *)block)->alive_warps & ~warps)
+        emu_order_warps(order, warps);
+    else
+        emu_order_block(order);
+}
+
+/* Only __syncwarp() promises to order memory, but on a GPU every collective does. */
+void emu_races_pass_collective(EmuBlock *block, uint32_t warp, uint32_t mask, uint32_t lanes)
+{
+    (void)lanes;
+    Ordering *order = &checked_block(block)->races->order;
+    if (mask == UINT32_MAX)
+        emu_order_warps(order, 1u << warp);
+    else
+        emu_order_lanes(order, warp, mask);
+}

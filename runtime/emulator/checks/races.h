@@ -1,0 +1,9 @@
+/* racecheck: two accesses to shared memory race if nothing orders them, one writes, and not both are atomic or
+ * volatile. Two writes of the same value are let pass. */
+#pragma once
+#include "abi.h"
+
+void emu_races_start_block(const EmuBlock *block);
+void emu_races_end_block(EmuBlock *block);
+void emu_races_pass_barrier(EmuBlock *block, uint32_t barrier, const uint32_t lanes[EMU_WARP_SIZE]);
+void emu_races_pass_collective(EmuBlock *block, uint32_t warp, uint32_t mask, uint32_t lanes);

@@ -1,0 +1,241 @@
+#include "emulate/translate/checks.h"
+
+#include "base/text.h"
+#include "emulate/translate/shared_layout.h"
+#include "emulate/translate/source_lines.h"
+
+#include <string.h>
+
+enum { SLOT_COUNT = 256 };
+
+static const char *const check_names[] = {
+    [CHECK_MEMORY] = "EMU_MEMCHECK",
+    [CHECK_RACES] = "EMU_RACECHECK",
+    [CHECK_INITIALISATION] = "EMU_INITCHECK",
+    [CHECK_SYNCHRONISATION] = "EMU_SYNCCHECK",
+};
+
+static EmulatedCheck check_of(const Emitter *emitter)
+{
+    return ((const ThreadContext *)emitter->context)->program->options->check;
+}
+
+static const char *c_string(Emitter *emitter, const char *text)
+{
+    g_autoptr(GString) quoted = g_string_new(NULL);
+    append_c_string(text, strlen(text), quoted);
+    return emit_format(emitter, "%s", quoted->str);
+}
+
+/* The fields of an EmuSite that say where the instruction is. */
+static const char *place_fields(Emitter *emitter)
+{
+    const IrLocation *location = user_location(emitter->instruction), *innermost = emitter->instruction->location;
+    if (!location)
+        return ".is_in_library=1";
+    const char *fields = emit_format(emitter, "__FILE__,%u,%u", location->line, location->column);
+    if (innermost != location && innermost->file && innermost->line) {
+        g_autofree char *name = g_path_get_basename(innermost->file);
+        const char *header = c_string(emitter, emit_format(emitter, "%s:%u", name, innermost->line));
+        fields = emit_format(emitter, "%s,%s", fields, header);
+    }
+    return is_library_header(location->file) ? emit_format(emitter, "%s,.is_in_library=1", fields) : fields;
+}
+
+static bool has_any_modifier(const IrInstruction *instruction, const char *const *modifiers)
+{
+    for (; *modifiers; modifiers++)
+        if (ir_has_modifier(instruction, *modifiers))
+            return true;
+    return false;
+}
+
+static bool is_mbarrier(const IrInstruction *instruction)
+{
+    return ir_is(instruction, "mbarrier") || ir_has_modifier(instruction, "mbarrier");
+}
+
+static bool is_strong(const IrInstruction *instruction, MemoryAccess access)
+{
+    static const char *const strong[] = {"volatile", "relaxed", "acquire", "release", "mmio", NULL};
+    return access == ACCESS_ATOMIC || is_mbarrier(instruction) || has_any_modifier(instruction, strong);
+}
+
+static const char *kind_of(Emitter *emitter, MemoryAccess access)
+{
+    static const char *const releasing[] = {"release", "acq_rel", NULL};
+    const IrInstruction *instruction = emitter->instruction;
+    const char *kind = access == ACCESS_READ ? "EMU_READS" : "EMU_WRITES";
+    /* An exchange is a common way to give a flag its first value. */
+    bool only_writes = ir_has_modifier(instruction, "exch") && check_of(emitter) == CHECK_INITIALISATION;
+    if (access == ACCESS_ATOMIC && !only_writes)
+        kind = "EMU_READS|EMU_WRITES";
+    bool releases = is_mbarrier(instruction) || has_any_modifier(instruction, releasing);
+    return emit_format(emitter, "%s%s%s", kind, is_strong(instruction, access) ? "|EMU_STRONG" : "",
+                       releases ? "|EMU_RELEASES" : "");
+}
+
+static void mark_registers(const IrOperand *operand, bool *marks)
+{
+    if (operand->kind == IR_REGISTER)
+        marks[operand->reg->index] = true;
+    for (guint i = 0; i < operand->count; i++)
+        mark_registers(&operand->items[i], marks);
+}
+
+bool *registers_computed_with(const IrFunction *function)
+{
+    bool *marks = g_new0(bool, function->registers->len + 1);
+    FOR_EACH (IrInstruction, instruction, function->instructions)
+        for (guint i = 0; i < instruction->operand_count; i++)
+            if (instruction->operands[i].kind == IR_ADDRESS || (i > 0 && !ir_is(instruction, "st")))
+                mark_registers(&instruction->operands[i], marks);
+    return marks;
+}
+
+static const char *vector_fields(Emitter *emitter, guint size)
+{
+    const ThreadContext *context = emitter->context;
+    const IrOperand *result = emitter->instruction->operands;
+    if (!ir_is(emitter->instruction, "ld") || result->kind != IR_VECTOR || result->count < 2 || result->count > 8)
+        return "";
+    guint used = 0;
+    for (guint i = 0; i < result->count; i++)
+        if (result->items[i].kind == IR_REGISTER && context->is_computed_with[result->items[i].reg->index])
+            used |= 1U << i;
+    return emit_format(emitter, ",.element_size=%u,.used_elements=%u", size / result->count, used);
+}
+
+/* nvcc puts all of a function's local variables in one. */
+static const char *own_frame(Emitter *emitter, IrSpace space)
+{
+    const IrVariable *first = ptr_array_at(emitter->function->variables, 0);
+    if (!first || first->space != IR_LOCAL || (space != IR_LOCAL && space != IR_GENERIC))
+        return "0,0";
+    return emit_format(emitter, "v%u,sizeof v%u", first->index, first->index);
+}
+
+static const char *further_check(Emitter *emitter, IrSpace space, MemoryAccess access)
+{
+    EmulatedCheck check = check_of(emitter);
+    bool orders = is_strong(emitter->instruction, access) && space == IR_GLOBAL;
+    if (check == CHECK_RACES && (space == IR_GENERIC || space == IR_SHARED || orders))
+        return check_names[check];
+    if (check == CHECK_INITIALISATION && (space == IR_GENERIC || space == IR_GLOBAL))
+        return check_names[check];
+    return "0";
+}
+
+static const char *checked_pointer(Emitter *emitter, IrSpace space, const char *address, guint size,
+                                   MemoryAccess access)
+{
+    ThreadContext *context = emitter->context;
+    if (space == IR_SHARED)
+        address = emit_format(emitter, "emu_address(shared)+(u32)%s", address);
+    guint slot = (context->routine->number * 37 + context->access_count++) % SLOT_COUNT;
+    const char *site = emit_format(emitter, "EMU_SITE(%s,.size=%u,.kind=%s,.slot=%u%s)", place_fields(emitter), size,
+                                   kind_of(emitter, access), slot, vector_fields(emitter, size));
+    return emit_format(emitter, "emu_checked(%s,checked,%s,%s,%s,%s)", emit_thread(emitter), site, address,
+                       further_check(emitter, space, access), own_frame(emitter, space));
+}
+
+EmitterForm checked_form(void)
+{
+    EmitterForm form = thread_form;
+    form.pointer = checked_pointer;
+    return form;
+}
+
+/* The source's own name is the last part of the demangled one. */
+static void append_shared_variable(const IrVariable *variable, guint64 offset, GString *code)
+{
+    const char *name = text_demangle(variable->name), *colon = strrchr(name, ':');
+    if (colon)
+        name = colon + 1;
+    g_string_append_c(code, '{');
+    append_c_string(name, strlen(name), code);
+    g_string_append_printf(code, ",%" G_GUINT64_FORMAT ",%" G_GUINT64_FORMAT "},", offset, variable->size);
+}
+
+static void append_shared_variables(const DeviceProgram *program, Routine *kernel, GString *code)
+{
+    g_string_append_printf(code, "static const EmuSharedVariable shared_variables[]={{\"of the system\",0,%d},",
+                           kernel->traits & ROUTINE_USES_RESERVED_SHARED ? RESERVED_SHARED_BYTES : 0);
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) reached = routine_reach(kernel);
+    guint64 offset;
+    FOR_EACH (Routine, routine, reached)
+        FOR_EACH (IrVariable, variable, routine->shared_variables)
+            if (g_hash_table_add(listed, variable) && shared_layout_offset(program, kernel, variable, &offset))
+                append_shared_variable(variable, offset, code);
+    g_string_append_printf(code, "{0,%" G_GUINT64_FORMAT "}};", kernel->dynamic_shared_offset);
+}
+
+static void append_regions(const GPtrArray *variables, GString *code)
+{
+    FOR_EACH (IrVariable, variable, variables)
+        if (variable->space == IR_LOCAL || (variable->space == IR_PARAM && variable->is_address_taken))
+            g_string_append_printf(
+                code, "EmuRegion g%u;emu_add_region(checked_thread,&g%u,emu_address(v%u),%" G_GUINT64_FORMAT ");",
+                variable->index, variable->index, variable->index, variable->size);
+}
+
+void checks_append_frame(Emitter *emitter, GString *code)
+{
+    const ThreadContext *context = emitter->context;
+    const IrFunction *function = emitter->function;
+    if (function->is_kernel) {
+        append_shared_variables(context->program, context->routine, code);
+        g_string_append(code, "emu_check_kernel(t,shared_variables);");
+    }
+    g_string_append(code, "const EmuChecked*const checked=t->block->checks;EMU_CHECK_FRAME(t);");
+    append_regions(function->variables, code);
+    if (!function->is_kernel) {
+        append_regions(function->parameters, code);
+        append_regions(function->results, code);
+    }
+}
+
+/* Cooperative groups use barrier.sync, which threads may reach at different places. */
+static bool is_syncthreads(const IrInstruction *instruction)
+{
+    bool is_aligned =
+        ir_is(instruction, "bar") || (ir_is(instruction, "barrier") && ir_has_modifier(instruction, "aligned"));
+    bool is_whole_block = ir_has_modifier(instruction, "red")
+                              ? instruction->operand_count == 3
+                              : ir_has_modifier(instruction, "sync") && instruction->operand_count == 1;
+    return is_aligned && is_whole_block && !ir_has_modifier(instruction, "warp") &&
+           !ir_has_modifier(instruction, "cluster");
+}
+
+static bool is_users_call(const IrInstruction *instruction)
+{
+    const IrLocation *location = ir_is(instruction, "call") ? user_location(instruction) : NULL;
+    return location && !is_library_header(location->file);
+}
+
+static void emit_before(Emitter *emitter, const char *code)
+{
+    g_string_prepend(emitter->code, code);
+}
+
+void checks_emit(Emitter *emitter)
+{
+    const IrInstruction *instruction = emitter->instruction;
+    if (is_users_call(instruction)) {
+        emit_before(emitter, emit_format(emitter, "checked_thread->caller=EMU_SITE(%s);", place_fields(emitter)));
+    } else if (ir_is(instruction, "alloca")) {
+        emit_code(emitter, "emu_add_region(checked_thread,__builtin_alloca(sizeof(EmuRegion)),%s,size);",
+                  emit_source(emitter, 0, IR_U64));
+    } else if (ir_is(instruction, "membar") || ir_is(instruction, "fence")) {
+        emit_code(emitter, "checked_thread->has_fenced=1;");
+    } else if (check_of(emitter) == CHECK_SYNCHRONISATION && is_syncthreads(instruction)) {
+        emit_before(emitter, emit_format(emitter, "checked_thread->barrier=EMU_SITE(%s);", place_fields(emitter)));
+    }
+}
+
+void checks_append_start(const DeviceProgram *program, GString *code)
+{
+    g_string_append_printf(code, "__attribute__((constructor(101))) static void start(void){emu_start_check(%s);}\n",
+                           check_names[program->options->check]);
+}
