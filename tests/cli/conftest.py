@@ -5,10 +5,13 @@ import pytest
 
 pytest.register_assert_rewrite("support", "twin")
 
+KEPT_CACHE = os.environ.get("CUBUILD_TEST_CACHE")
+
 
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+    """CUBUILD_TEST_CACHE names one that outlasts the run."""
+    return KEPT_CACHE or tmp_path_factory.mktemp("cache")
 
 
 @pytest.fixture(autouse=True)
