@@ -1,4 +1,4 @@
-"""For tests that run kernels on the CPU. They share the session's cache, so the emulator's run time is compiled once."""
+"""For tests that run kernels on the CPU. They share one cache, so the emulator's run time is compiled once."""
 
 import shutil
 

@@ -67,26 +67,34 @@ static void try_generator(const char *name, curandRngType_t type, int ordering, 
     cudaStreamDestroy(stream);
 }
 
+// The first argument chooses the generators, of which the later ones take seconds to seed. With a second, they are the host's.
 int main(int argc, char **argv)
 {
-    on_host = argc > 1 && !strcmp(argv[1], "host");
+    const char *group = argc > 1 ? argv[1] : "quick";
+    on_host = argc > 2;
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     cudaMalloc(&device, MOST * sizeof(double));
+    if (!strcmp(group, "mt19937")) {
+        try_generator("mt19937", CURAND_RNG_PSEUDO_MT19937, 0, 0, 1);
+        return 0;
+    }
+    if (!strcmp(group, "mrg32k3a")) {
+        try_generator("mrg32k3a", CURAND_RNG_PSEUDO_MRG32K3A, 0, 0, 1);
+        try_generator("mrg32k3a", CURAND_RNG_PSEUDO_MRG32K3A, CURAND_ORDERING_PSEUDO_LEGACY, 5003, 1);
+        return 0;
+    }
     for (unsigned long long offset : {0ull, 5003ull}) {
         try_generator("default", CURAND_RNG_PSEUDO_DEFAULT, 0, offset, 1);
         try_generator("xorwow", CURAND_RNG_PSEUDO_XORWOW, CURAND_ORDERING_PSEUDO_SEEDED, offset, 1);
-        for (int ordering : {0, (int)CURAND_ORDERING_PSEUDO_LEGACY}) {
-            try_generator("mrg32k3a", CURAND_RNG_PSEUDO_MRG32K3A, ordering, offset, 1);
-            try_generator("philox", CURAND_RNG_PSEUDO_PHILOX4_32_10, ordering, offset, 1);
-        }
+        try_generator("philox", CURAND_RNG_PSEUDO_PHILOX4_32_10, 0, offset, 1);
+        try_generator("philox", CURAND_RNG_PSEUDO_PHILOX4_32_10, CURAND_ORDERING_PSEUDO_LEGACY, offset, 1);
         try_generator("sobol32", CURAND_RNG_QUASI_SOBOL32, 0, offset, 3);
         try_generator("scrambled32", CURAND_RNG_QUASI_SCRAMBLED_SOBOL32, 0, offset, 1);
         try_generator("sobol64", CURAND_RNG_QUASI_SOBOL64, 0, offset, 2);
         try_generator("scrambled64", CURAND_RNG_QUASI_SCRAMBLED_SOBOL64, 0, offset, 3);
     }
-    for (int ordering : {0, (int)CURAND_ORDERING_PSEUDO_LEGACY}) {
-        try_generator("mtgp32", CURAND_RNG_PSEUDO_MTGP32, ordering, 0, 1);
-        try_generator("mt19937", CURAND_RNG_PSEUDO_MT19937, ordering, 0, 1);
-    }
+    try_generator("mtgp32", CURAND_RNG_PSEUDO_MTGP32, 0, 0, 1);
+    try_generator("mtgp32", CURAND_RNG_PSEUDO_MTGP32, CURAND_ORDERING_PSEUDO_LEGACY, 0, 1);
     curandGenerator_t g;
     printf("no such type %d, no generator %d\n", curandCreateGenerator(&g, (curandRngType_t)5), curandGenerate(nullptr, nullptr, 1));
 }
