@@ -212,6 +212,9 @@ static bool use_dependency(const Use *use, const ManifestDependency *entry, Pack
                use_library(use, tree, package, error);
     if (!add_header_folders(entry, tree, !entry->sources, package, error))
         return false;
+    /* It only permits more. Learning of it from nvcc would cost every edit a second compile. */
+    if (layout_names_flag(tree, "--expt-relaxed-constexpr"))
+        strlist_add_once(package->nvcc_flags, "--expt-relaxed-constexpr");
     if (!outline->exists || use_header_project(use, tree, package, error))
         return true;
     g_prefix_error(error, "in the dependency %s: ", entry->name);

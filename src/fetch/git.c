@@ -62,7 +62,7 @@ static void refuse(const Repository *repository, const ProcessOutput *output, GE
     g_autofree char *printable = text_printable(g_strstrip(output->err), -1);
     g_autoptr(GString) lines = g_string_new(NULL);
     FOR_EACH_PART (line, url_scrub(printable, repository->url), "\n")
-        if (*line)
+        if (*g_strstrip(line))
             g_string_append_printf(lines, "\n  git: %s", line);
     if (!lines->len)
         g_string_printf(lines, "\n  git ended with status %d", output->status);
@@ -168,12 +168,6 @@ const char *git_find_ref(GHashTable *refs, GitRef ref, const char *url, GError *
     return fail_null(error, "%s has no %s\n  %s", url_public(url), git_ref_text(ref), suggest_ref(refs, ref));
 }
 
-static bool fetch_shallow(const Repository *repository, const char *wanted)
-{
-    return succeeded(git(repository, NULL, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--depth=1",
-                         "--", repository->url, wanted));
-}
-
 static const char *whole_hash(const Repository *repository, const char *commit)
 {
     g_autofree char *hash =
@@ -181,25 +175,51 @@ static const char *whole_hash(const Repository *repository, const char *commit)
     return hash ? intern(g_strstrip(hash)) : NULL;
 }
 
-static const char *fetch_commit(const Repository *repository, const char *commit, GError **error)
+/* A server that will not hand out `wanted` in this way is no error. A transfer that breaks is, since the next try would
+ * be a far larger one. */
+static bool try_shallow(const Repository *repository, const char *wanted, GError **error)
 {
-    if (strlen(commit) >= SHA1_DIGITS && fetch_shallow(repository, commit) && whole_hash(repository, commit))
-        return whole_hash(repository, commit);
-    /* An older server hands out only what has a name, and no server knows an abbreviation. */
+    g_autoptr(GError) problem = NULL;
+    if (succeeded(git(repository, &problem, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--depth=1",
+                      "--", repository->url, wanted)))
+        return true;
+    return g_regex_match_simple("unadvertised|not our ref|not valid|remote ref|shallow", problem->message, G_REGEX_RAW,
+                                0) ||
+           fail(error, "%s", problem->message);
+}
+
+/* An older server hands out only what has a name, and no server knows an abbreviation. */
+static bool try_by_name(const Repository *repository, const char *commit, GError **error)
+{
     g_autoptr(GHashTable) refs = git_list_refs(repository->url, error);
     if (!refs)
-        return NULL;
+        return false;
     FOR_EACH_ENTRY (name, tip, refs)
-        if (g_str_has_prefix(tip, commit) && g_str_has_prefix(name, "refs/") && fetch_shallow(repository, name) &&
-            whole_hash(repository, commit))
-            return whole_hash(repository, commit);
+        if (g_str_has_prefix(tip, commit))
+            return try_shallow(repository, name, error);
+    return true;
+}
+
+static bool fetch_history(const Repository *repository, G_GNUC_UNUSED const char *commit, GError **error)
+{
     const char *depth = file_exists_in(repository->folder, "shallow") ? "--unshallow" : "--quiet";
-    if (!succeeded(git(repository, error, "fetch", "--quiet", depth, "--no-recurse-submodules", "--", repository->url,
-                       "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/remotes/origin-tags/*")))
-        return NULL;
-    return whole_hash(repository, commit)
-               ?: fail_null(error, "%s has no commit %s\n  it may never have been pushed, or its history was rewritten",
-                            url_public(repository->url), commit);
+    return succeeded(git(repository, error, "fetch", "--quiet", depth, "--no-recurse-submodules", "--", repository->url,
+                         "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/remotes/origin-tags/*"));
+}
+
+static const char *fetch_commit(const Repository *repository, const char *commit, GError **error)
+{
+    static bool (*const ways[])(const Repository *, const char *, GError **) = {try_shallow, try_by_name,
+                                                                                fetch_history};
+    for (size_t i = strlen(commit) < SHA1_DIGITS; i < G_N_ELEMENTS(ways); i++) {
+        if (!ways[i](repository, commit, error))
+            return NULL;
+        const char *whole = whole_hash(repository, commit);
+        if (whole)
+            return whole;
+    }
+    return fail_null(error, "%s has no commit %s\n  it may never have been pushed, or its history was rewritten",
+                     url_public(repository->url), commit);
 }
 
 /* A value in .gitmodules, or NULL. `section` is "submodule.NAME". */

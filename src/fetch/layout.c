@@ -4,6 +4,8 @@
 #include "os/file.h"
 #include "os/wildcard.h"
 
+#include <string.h>
+
 enum { DEEPEST_PART = 2 };
 
 /* What a library's users do not include, and what they must be free to bring in another version. */
@@ -67,5 +69,16 @@ bool layout_hides_standard_header(const char *folder)
                  "stdint.h", "stdio.h", "stdlib.h", "string.h", "strings.h", "time.h", "unistd.h")
         if (g_file_test(intern_printf("%s/%s", folder, name), G_FILE_TEST_IS_REGULAR))
             return true;
+    return false;
+}
+
+bool layout_names_flag(const char *tree, const char *flag)
+{
+    FOR_EACH_OF (name, "CMakeLists.txt", "Makefile", "setup.py") {
+        g_autofree char *path = path_in(tree, name);
+        g_autofree char *text = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, NULL, NULL) : NULL;
+        if (text && strstr(text, flag))
+            return true;
+    }
     return false;
 }

@@ -243,6 +243,13 @@ def test_a_dependency_wins_over_the_toolkits_copy(project, tmp_path):
     assert output_of(project) == "fetched"
 
 
+def test_a_tree_that_builds_with_relaxed_constexpr_costs_no_second_compile(project, tmp_path, cold_cache):
+    header = "constexpr int one(int n) { return n; }\n__global__ void kernel(int *out) { *out = one(*out); }\n"
+    commit(tmp_path / "tree", {"tree.h": header, "CMakeLists.txt": "set(FLAGS --expt-relaxed-constexpr)\n"})
+    write(project, {"cubuild.toml": needs(tree="../tree"), "main.cu": "#include <tree.h>\nint main() {}\n"})
+    assert cubuild_json("build", cwd=project)["stages"]["cicc"] == {"ran": 1, "cached": 0}
+
+
 def test_submodules(project, server):  # noqa: F811
     inner = commit(server.folder / "inner", {"label.h": label("inner")})
     commit(server.folder / "inner", {"label.h": label("later")})

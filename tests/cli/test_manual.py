@@ -79,6 +79,13 @@ def test_the_reference_has_every_key(project, file, table):
     assert keys <= documented
 
 
+@pytest.mark.parametrize("table", ["[dependencies.a]", "[[generate]]"])
+def test_the_reference_has_every_key_of_dependencies_and_steps(project, table):
+    error = cubuild("build", cwd=write(project, {"cubuild.toml": f"{table}\nzzzzzzzzzzzzzzzz = 1\n"}), status=1).stderr
+    keys = set(re.search(r"the keys here are: (.*)", error)[1].split(", "))
+    assert keys <= set(quoted(prose(ROOT / "docs" / "manifest.md")))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     broken = []
