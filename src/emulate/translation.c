@@ -25,8 +25,8 @@ static void text_compiled(Action *action, void *data)
 
 static void add_translation_flags(GPtrArray *argv, const char *text)
 {
-    strlist_add(argv, "-g1", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno",
-                "-fno-stack-protector");
+    strlist_add(argv, "-g1", "-fno-optimize-sibling-calls", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv",
+                "-fno-math-errno", "-fno-stack-protector");
     FOR_EACH_PART (feature, system_vector_features(), " ")
         strlist_addf(argv, "-m%s", feature);
     g_autofree char *first_line = g_strndup(text, strcspn(text, "\n"));

@@ -1,11 +1,12 @@
 /* Says what an address is, for messages. */
+#include "device/block.h"
 #include "device/memory.h"
 #include "device/source_line.h"
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { NULL_PAGE_BYTES = 1 << 20 };
+enum { NULL_PAGE_BYTES = 1 << 20, ADJACENT_BYTES = 256 };
 
 static void describe_allocation(const EmuAllocation *allocation, char *text, size_t size)
 {
@@ -26,6 +27,32 @@ static bool is_mapped_on_host(uint64_t address)
     return !emu_is_device_address(address) && mincore((void *)(address & -getpagesize()), 1, &is_resident) == 0;
 }
 
+static uint64_t distance(uint64_t address, const EmuAllocation *allocation)
+{
+    return address < allocation->address ? allocation->address - address
+                                         : address - allocation->address - allocation->size;
+}
+
+/* The allocation that a stray address was most likely meant for: the nearest that the running kernel was given a
+ * pointer to, unless another is right next to it. */
+static bool find_intended(uint64_t address, EmuAllocation *found)
+{
+    if (!emu_find_nearest_allocation(address, found))
+        return false;
+    const EmuGrid *grid = emu_running_block ? &emu_running_block->abi.grid : NULL;
+    if (!grid || distance(address, found) < ADJACENT_BYTES)
+        return true;
+    uint64_t least = UINT64_MAX;
+    for (size_t i = 0; i < grid->kernel->parameter_bytes / sizeof(uint64_t); i++) {
+        EmuAllocation given;
+        if (emu_find_allocation(((const uint64_t *)grid->parameters)[i], &given) && distance(address, &given) < least) {
+            least = distance(address, &given);
+            *found = given;
+        }
+    }
+    return true;
+}
+
 void emu_describe_address(uint64_t address, char *text, size_t size)
 {
     EmuAllocation found;
@@ -40,7 +67,7 @@ void emu_describe_address(uint64_t address, char *text, size_t size)
         snprintf(text, size, "a null pointer%s", address ? " plus an offset" : "");
     } else if (is_mapped_on_host(address)) {
         snprintf(text, size, "in the host's memory. A kernel needs memory from cudaMalloc() or cudaMallocManaged()");
-    } else if (emu_find_nearest_allocation(address, &found)) {
+    } else if (find_intended(address, &found)) {
         describe_allocation(&found, allocation, sizeof allocation);
         if (address < found.address)
             snprintf(text, size, "%lu bytes before %s", found.address - address, allocation);

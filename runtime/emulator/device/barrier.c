@@ -67,7 +67,6 @@ EMU_INLINE void arrive(EmuThread *abi, uint32_t index, uint32_t threads)
 {
     Thread *thread = (Thread *)abi;
     Block *block = block_of(thread);
-    Warp *first = warp_of(thread);
     uint32_t warp = abi->rank / EMU_WARP_SIZE;
     index %= BARRIER_COUNT;
     Barrier *barrier = &block->barriers[index];
@@ -75,10 +74,11 @@ EMU_INLINE void arrive(EmuThread *abi, uint32_t index, uint32_t threads)
     thread->waiting_at = __builtin_return_address(0);
     block->open_barriers |= 1u << index;
     barrier->expected_threads = threads;
-    barrier->gathering[warp] |= lane_bit(thread);
-    if (barrier->gathering[warp] == first->alive && settle(block, index, warp))
-        first = &block->warps[__builtin_ctz(block->ready_warps)];
-    emu_park(thread, first);
+    barrier->gathering[warp] |= thread->lane_bit;
+    if (barrier->gathering[warp] == thread->warp->alive && settle(block, index, warp))
+        emu_park_before(thread, &block->warps[__builtin_ctz(block->ready_warps)]);
+    else
+        emu_park(thread);
 }
 
 void emu_barrier(EmuThread *thread, uint32_t barrier, uint32_t threads)
@@ -89,7 +89,7 @@ void emu_barrier(EmuThread *thread, uint32_t barrier, uint32_t threads)
 void emu_barrier_arrive(EmuThread *abi, uint32_t barrier, uint32_t threads)
 {
     Thread *thread = (Thread *)abi;
-    block_of(thread)->barriers[barrier % BARRIER_COUNT].leaving[abi->rank / EMU_WARP_SIZE] |= lane_bit(thread);
+    block_of(thread)->barriers[barrier % BARRIER_COUNT].leaving[abi->rank / EMU_WARP_SIZE] |= thread->lane_bit;
     arrive(abi, barrier, threads);
 }
 
@@ -97,9 +97,9 @@ uint32_t emu_barrier_reduce(EmuThread *abi, uint32_t barrier, uint32_t threads, 
                             bool predicate)
 {
     Thread *thread = (Thread *)abi;
-    Warp *warp = warp_of(thread);
+    Warp *warp = thread->warp;
     if (predicate)
-        warp->ayes |= lane_bit(thread);
+        warp->ayes |= thread->lane_bit;
     arrive(abi, barrier, threads);
     if (reduction == EMU_BARRIER_POPC)
         return warp->votes;

@@ -54,18 +54,18 @@ static inline void forget_thread(Thread *thread)
 static inline Thread *end_thread(Thread *thread)
 {
     Block *block = block_of(thread);
-    Warp *warp = warp_of(thread);
+    Warp *warp = thread->warp;
     if (emu_hooks.thread_exited)
         emu_hooks.thread_exited(&thread->abi);
     forget_thread(thread);
-    warp->alive &= ~lane_bit(thread);
+    warp->alive &= ~thread->lane_bit;
     if (!warp->alive)
         block->alive_warps &= ~(1u << (warp - block->warps));
     if (warp->at_collective)
         emu_settle_collectives(block, warp);
     if (block->open_barriers)
         emu_settle_barriers(block, warp - block->warps);
-    return next_thread(block, warp);
+    return is_next_lane_first(thread) ? take_next_lane(thread) : next_thread(block, warp);
 }
 
 static void run_threads(void *first);
@@ -109,7 +109,7 @@ void emu_exit_thread(EmuThread *abi)
     leave_stack(block_of(thread), thread->stack, end_thread(thread));
 }
 
-void emu_park(Thread *thread, Warp *first)
+void emu_park_before(Thread *thread, Warp *first)
 {
     Block *block = block_of(thread);
     Thread *next = next_thread(block, first);
@@ -139,8 +139,7 @@ void emu_block_abandon(Block *block)
     __builtin_unreachable();
 }
 
-/* A block that ended in good order has left no thread waiting. */
-static void forget_waits(Block *block)
+void emu_block_clear(Block *block)
 {
     FOR_EACH_BIT (warp, block->alive_warps)
         FOR_EACH_BIT (lane, block->warps[warp].alive)
@@ -165,7 +164,6 @@ static void ready_all_threads(Block *block)
 
 void emu_block_start(Block *block, EmuDim index)
 {
-    forget_waits(block);
     block->abi.index = index;
     block->has_ended = false;
     block->running = NULL;

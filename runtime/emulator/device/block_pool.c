@@ -33,6 +33,15 @@ void emu_set_stack_limit(size_t bytes)
     stack_limit = bytes;
 }
 
+static Block *new_block(void)
+{
+    Block *block = emu_map_private(sizeof *block);
+    block->abi.shared = emu_new_shared_window();
+    for (uint32_t warp = 0; warp < MAX_WARPS; warp++)
+        block->warps[warp].threads = &block->threads[warp * EMU_WARP_SIZE];
+    return block;
+}
+
 static Block *take_block(void)
 {
     pthread_mutex_lock(&lock);
@@ -43,12 +52,7 @@ static Block *take_block(void)
         idle_count -= list == &idle_blocks;
     }
     pthread_mutex_unlock(&lock);
-    if (block)
-        return block;
-
-    block = emu_map_private(sizeof *block);
-    block->abi.shared = emu_new_shared_window();
-    return block;
+    return block ? block : new_block();
 }
 
 static void drop_stacks(EmuBlock *block)
@@ -79,16 +83,16 @@ static void fit_stacks(Block *block)
     block->abi.scratch = block->abi.stacks;
 }
 
-static void number_threads(Block *block)
+static void number_threads(Block *block, EmuDim size)
 {
-    EmuDim size = block->abi.grid.block_size;
     uint32_t rank = 0;
     for (uint32_t z = 0; z < size.z; z++)
         for (uint32_t y = 0; y < size.y; y++)
             for (uint32_t x = 0; x < size.x; x++, rank++)
-                block->threads[rank].abi = (EmuThread){.block = &block->abi, .index = {x, y, z}, .rank = rank};
-    for (uint32_t warp = 0; warp * EMU_WARP_SIZE < rank; warp++)
-        block->warps[warp].threads = &block->threads[warp * EMU_WARP_SIZE];
+                block->threads[rank] = (Thread){.abi = {.block = &block->abi, .index = {x, y, z}, .rank = rank},
+                                                .warp = &block->warps[rank / EMU_WARP_SIZE],
+                                                .lane_bit = 1u << rank % EMU_WARP_SIZE};
+    block->numbered_size = size;
 }
 
 Block *emu_block_acquire(const EmuGrid *grid, uint32_t processor)
@@ -97,13 +101,14 @@ Block *emu_block_acquire(const EmuGrid *grid, uint32_t processor)
     block->abi.grid = *grid;
     block->abi.processor = processor;
     fit_stacks(block);
-    if (grid->kernel->run_thread)
-        number_threads(block);
+    if (grid->kernel->run_thread && memcmp(&block->numbered_size, &grid->block_size, sizeof(EmuDim)))
+        number_threads(block, grid->block_size);
     return block;
 }
 
 void emu_block_release(Block *block)
 {
+    emu_block_clear(block);
     pthread_mutex_lock(&lock);
     bool is_kept = idle_count < emu_processor_count() + SPARE_BLOCKS;
     if (!is_kept)

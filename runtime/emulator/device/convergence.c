@@ -57,17 +57,17 @@ void emu_leave_site(Warp *warp)
 void emu_converge(EmuThread *abi, uint32_t site)
 {
     Thread *thread = (Thread *)abi;
-    Warp *warp = warp_of(thread);
+    Warp *warp = thread->warp;
     thread->site = (uint64_t)~abi->call_depth << 32 | site;
-    warp->at_site |= lane_bit(thread);
-    emu_park(thread, warp);
+    warp->at_site |= thread->lane_bit;
+    emu_park(thread);
 }
 
 static void spin(Thread *thread)
 {
-    Warp *warp = warp_of(thread);
-    warp->spinning |= lane_bit(thread);
-    emu_park(thread, warp);
+    Warp *warp = thread->warp;
+    warp->spinning |= thread->lane_bit;
+    emu_park(thread);
 }
 
 void emu_loop(EmuThread *abi, uint32_t site)
@@ -80,10 +80,10 @@ void emu_loop(EmuThread *abi, uint32_t site)
         abi->polled = 0;
     }
     if (site) {
-        Warp *warp = warp_of(thread);
-        warp->at_loop |= lane_bit(thread);
+        Warp *warp = thread->warp;
+        warp->at_loop |= thread->lane_bit;
         if (has_polled && thread->repeats >= REPEATS_IN_STEP)
-            warp->stuck |= lane_bit(thread);
+            warp->stuck |= thread->lane_bit;
         emu_converge(abi, site);
     } else if (has_polled && (thread->repeats >= REPEATS_ALONE || ++thread->turns % TIME_SLICE == 0)) {
         spin(thread);

@@ -118,6 +118,6 @@ void emu_assert_failed(const EmuThread *thread, uint64_t message, uint64_t file,
     /* Nothing wakes it again, but the block's other threads get as far as they can. */
     Block *block = emu_running_block;
     if (block->running)
-        emu_park(block->running, warp_of(block->running));
+        emu_park(block->running);
     emu_block_abandon(block);
 }

@@ -29,17 +29,17 @@ void emu_settle_collectives(Block *block, Warp *warp)
 EMU_INLINE void join(EmuThread *abi, uint32_t mask, EmuCollective *collective, void *operands)
 {
     Thread *thread = (Thread *)abi;
-    Warp *warp = warp_of(thread);
+    Warp *warp = thread->warp;
     thread->waiting_at = __builtin_return_address(0);
     thread->mask = mask;
     thread->collective = collective;
-    if (!(mask & lane_bit(thread)))
+    if (!(mask & thread->lane_bit))
         emu_stop_for_mask(thread);
     warp->operands[abi->rank % EMU_WARP_SIZE] = operands;
-    warp->at_collective |= lane_bit(thread);
+    warp->at_collective |= thread->lane_bit;
     if (!(mask & warp->alive & ~warp->at_collective))
         complete_if_all_here(block_of(thread), warp, thread);
-    emu_park(thread, warp);
+    emu_park(thread);
 }
 
 void emu_collective(EmuThread *thread, uint32_t mask, EmuCollective *collective, void *operands)

@@ -11,7 +11,7 @@ typedef struct {
 static const DeviceService services[] = {
     {"vprintf", "emu_vprintf($0,$1)", IR_S32, {IR_U64, IR_U64}},
     {"malloc", "emu_malloc($0)", IR_U64, {IR_U64}},
-    {"__nv_aligned_device_malloc_impl", "emu_aligned_malloc($0,$1)", IR_U64, {IR_U64, IR_U64}},
+    {"__cuda_syscall_aligned_malloc", "emu_aligned_malloc($0,$1)", IR_U64, {IR_U64, IR_U64}},
     {"free", "emu_free($0)", IR_NO_TYPE, {IR_U64}},
     {"__assertfail", "emu_assert_failed(t,$0,$1,$2,$3)", IR_NO_TYPE, {IR_U64, IR_U64, IR_U32, IR_U64, IR_U64}},
 };

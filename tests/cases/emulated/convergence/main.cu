@@ -9,7 +9,7 @@ __device__ unsigned result[THREADS];
 __device__ unsigned counter, lock, flag;
 
 #define KERNEL(name) __global__ void name(unsigned seed)
-#define LANES unsigned t = threadIdx.x, lane = t % 32, v = mix(t + seed); (void)lane, (void)v
+#define LANES [[maybe_unused]] unsigned t = threadIdx.x, lane = t % 32, v = mix(t + seed)
 
 __device__ unsigned mix(unsigned x)
 {

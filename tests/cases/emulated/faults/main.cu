@@ -23,7 +23,8 @@ __global__ void load_vector(const int4 *source)
 __global__ void store_shared(int offset)
 {
     __shared__ int part[8];
-    *(volatile int *)((char *)part + offset) = 1;
+    volatile char *bytes = (char *)part;
+    *(volatile int *)(bytes + offset) = 1;
 }
 
 __global__ void trap()
