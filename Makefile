@@ -30,7 +30,7 @@ build/venv/installed: scripts/requirements.txt
 	@python3 -m venv build/venv && build/venv/bin/pip install -q -r $< && touch $@
 
 demo: setup all
-	@scripts/with-cuda curand build/cubuild run -C examples/pi
+	@scripts/with-cuda curand build/cubuild run -C examples/pi $$(nvidia-smi -L 2>/dev/null | grep -q '^GPU' || echo --emulate)
 
 test-unit: setup sanitize
 	@cd build/sanitize && ctest -j $(JOBS) --output-on-failure

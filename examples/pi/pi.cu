@@ -31,13 +31,6 @@ static void check(curandStatus_t status)
 
 int main()
 {
-    int gpus = 0;
-    if (cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) {
-        std::puts(
-            "This machine has no GPU that CUDA can use: the program was built and started, but cannot compute pi.");
-        return 0;
-    }
-
     const size_t count = 1 << 24;
     float2 *darts;
     unsigned long long *device_hits, hits;

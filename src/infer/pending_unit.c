@@ -111,7 +111,8 @@ static bool learn_flags(PendingUnit *unit, const CompilerHints *hints)
 static bool can_raise_arch(const PendingUnit *unit, InferredFlag arch)
 {
     const Toolchain *toolchain = unit->config->toolchain;
-    if (!arch.value || unit->language != LANGUAGE_CUDA || toolchain->archs_were_named || driver_get()->gpus->len)
+    if (!arch.value || unit->language != LANGUAGE_CUDA || toolchain->archs_were_named ||
+        (!toolchain->emulation.is_on && driver_get()->gpus->len))
         return false;
     const Toolchain *newer = codegen_mode_toolchain(unit->config, (CodegenMode){.flags.arch = arch});
     return g_array_index(newer->archs, Arch, 0).sm > g_array_index(toolchain->archs, Arch, 0).sm;

@@ -77,6 +77,7 @@ static bool choose_archs(Toolchain *toolchain, const char *named, GError **error
     if (toolchain->emulation.is_on) {
         toolchain->archs = archs_emulated(named, toolchain->toolkit, error);
         toolchain->arch_reason = g_strconcat("the emulator's choice", named ? " from " : NULL, named, NULL);
+        toolchain->archs_were_named = named && g_ascii_strcasecmp(named, "native") != 0;
     } else if (!named) {
         toolchain->archs = archs_default(toolchain->toolkit, &toolchain->arch_reason, error);
     } else {

@@ -2,10 +2,18 @@
 
 import shutil
 
-from support import CASES, cubuild, has_gpu
+from support import CASES, cubuild, has_gpu, need
 
 # Added to a command whose kernels must run, so that it uses a GPU where there is one.
 WITHOUT_GPU = () if has_gpu() else ("--emulate",)
+
+
+def need_tool(name):
+    """compute-sanitizer or cuda-gdb on a GPU. The emulator has checks of its own, and uses gdb."""
+    if has_gpu():
+        need(name)
+    elif name == "cuda-gdb":
+        need("gdb")
 
 
 def emulate(folder, *argv, command="run", **options):

@@ -6,6 +6,7 @@ import shutil
 import sys
 
 import pytest
+from emulation_support import WITHOUT_GPU
 from support import ROOT, cubuild, cubuild_json, has_gpu, run
 
 EXAMPLES = ROOT / "examples"
@@ -32,11 +33,8 @@ def test_each_example_is_in_the_catalogue_and_has_a_test():
 
 
 def test_pi_with_or_without_gpu(examples):
-    check(
-        cubuild("run", cwd=examples / "pi").stdout,
-        r"pi is about 3\.14\d{3} \(\d+ darts, off by 0\.00\d{3}\)",
-        r"This machine has no GPU that CUDA can use: the program was built and started, but cannot compute pi\.",
-    )
+    said = cubuild("run", *WITHOUT_GPU, cwd=examples / "pi").stdout
+    assert said == "pi is about 3.14159 (16777216 darts, off by 0.00000)\n"
 
 
 @pytest.mark.slow
@@ -45,14 +43,13 @@ def test_transpose_with_or_without_gpu(examples):
         ("transpose-naive", "naive, tiles of 32, 4-byte elements"),
         ("transpose-tiled --features double --profile small-tiles", "tiled, tiles of 16, 8-byte elements"),
     ]:
-        said = cubuild("run", *arguments.split(), cwd=examples / "transpose").stdout
-        check(said, rf"{title}\n0 wrong, \d+ GB/s", rf"{title}\nThere is no GPU to time it on\.")
+        said = cubuild("run", *WITHOUT_GPU, *arguments.split(), cwd=examples / "transpose").stdout
+        assert re.fullmatch(rf"{title}\n0 wrong, \d+ GB/s\n", said), said
 
 
 @pytest.mark.slow
 def test_polynomial_with_or_without_gpu(examples):
-    result = cubuild_json("test", cwd=examples / "polynomial")
-    assert (result["passed"], result["skipped"]) == ((2, 0) if has_gpu() else (1, 1))
+    assert cubuild_json("test", *WITHOUT_GPU, cwd=examples / "polynomial")["passed"] == 2
     cubuild("build", cwd=examples / "polynomial")
     check(
         run(sys.executable, examples / "polynomial/use.py").stdout,
@@ -64,9 +61,9 @@ def test_polynomial_with_or_without_gpu(examples):
 
 @pytest.mark.slow
 def test_table_with_or_without_gpu(examples):
-    said = cubuild("run", cwd=examples / "table").stdout
+    said = cubuild("run", *WITHOUT_GPU, cwd=examples / "table").stdout
     table = "\n".join(rf"{x}\^2 - 2 = {x * x - 2}" for x in range(4))
-    check(said, table, rf"There is no GPU, so these are from the CPU\.\n{table}")
+    assert re.fullmatch(table + "\n", said), said
 
 
 def test_module_with_or_without_gpu(examples):

@@ -12,6 +12,7 @@ import termios
 import time
 
 import pytest
+from emulation_support import WITHOUT_GPU, need_tool
 from support import CUBUILD, conda_prefix, cubuild, has_gpu, need, write
 
 # Becomes a shell, so that one build serves every test of the surroundings.
@@ -224,20 +225,19 @@ def test_the_real_debugger_stops_at_a_line(project):
     assert '"a b"' in cubuild("run", "--gdb", "--", "a b", cwd=project, env=env, input=session).stdout
 
 
-@needs_gpu
 def test_gpu_sanitizer_names_the_line(project):
-    need("compute-sanitizer")
+    need_tool("compute-sanitizer")
     write(project, {"main.cu": KERNEL})
-    assert "0 errors" in cubuild("run", "--sanitize", cwd=project).stdout
-    said = cubuild("run", "--sanitize", "--", "overrun", cwd=project, status=1).stdout
-    assert "Invalid __global__ write" in said and "main.cu:5" in said
+    assert "no error" in cubuild("run", *WITHOUT_GPU, "--sanitize", cwd=project).stdout
+    result = cubuild("run", *WITHOUT_GPU, "--sanitize", "--", "overrun", cwd=project, status=1)
+    said = result.stdout + result.stderr
+    assert "write" in said and "main.cu:5" in said
 
 
-@needs_gpu
 def test_gpu_debugger_stops_in_a_kernel(project):
-    need("cuda-gdb")
+    need_tool("cuda-gdb")
     write(project, {"main.cu": KERNEL})
-    said = cubuild("run", "--gdb", cwd=project, input="break poke\nrun\nprint index\ncontinue\n").stdout
+    said = cubuild("run", *WITHOUT_GPU, "--gdb", cwd=project, input="break poke\nrun\nprint index\ncontinue\n").stdout
     assert re.search(r"\$1 = 63", said) and "main.cu:5" in said
 
 

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from emulation_support import WITHOUT_GPU
 from support import cubuild, cubuild_json, has_gpu, run, write
 
 EMPTY = "int main() { return 0; }\n"
@@ -212,16 +213,17 @@ def test_freezing_leaves_an_inline_table_alone(project):
 def test_init_starts_a_working_program(tmp_path):
     cubuild("init", "my $app", cwd=tmp_path)
     on_gpu = "Hello from the GPU: 0 1 4 9 16 25 36 49\n"
-    on_cpu = "Hello from the CPU. There is no GPU to run the kernel on; `cubuild doctor` says why.\n"
+    on_cpu = "There is no GPU; `cubuild doctor` says why. To do without one: cubuild run --emulate\n"
     assert cubuild("run", cwd=tmp_path / "my $app").stdout == (on_gpu if has_gpu() else on_cpu)
     assert (tmp_path / "my $app/target/release/my $app").exists()
+    assert cubuild("run", *WITHOUT_GPU, cwd=tmp_path / "my $app").stdout == on_gpu
 
 
 def test_init_starts_a_working_library(tmp_path):
     cubuild("init", "--lib", "3d-tools", cwd=tmp_path)
     assert artifacts(tmp_path / "3d-tools")["3d-tools"].name == "lib3d-tools.a"
-    result = cubuild_json("test", cwd=tmp_path / "3d-tools")
-    assert result["ok"] and (result["passed"], result["skipped"]) == ((1, 0) if has_gpu() else (0, 1))
+    result = cubuild_json("test", *WITHOUT_GPU, cwd=tmp_path / "3d-tools")
+    assert result["ok"] and result["passed"] == 1
 
 
 def test_init_overwrites_nothing(project):

@@ -7,14 +7,14 @@ import time
 from xml.etree import ElementTree
 
 import pytest
-from support import CUBUILD, cubuild, cubuild_json, has_gpu, need, run, write
+from emulation_support import WITHOUT_GPU, need_tool
+from support import CUBUILD, cubuild, cubuild_json, run, write
 
 KERNEL = """
 __global__ void poke(int *cells) { cells[%d] = 7; }
 int main() { int *cells; cudaMalloc(&cells, 256); poke<<<1, 1>>>(cells); return cudaDeviceSynchronize(); }
 """
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
-needs_gpu = pytest.mark.skipif(not has_gpu(), reason="needs a GPU")
 
 
 def script(text):
@@ -142,24 +142,21 @@ def test_no_two_tests_share_a_device_even_across_runs(project, two_devices, cold
     assert states(result)["t4"] == "skipped"
 
 
-@needs_gpu
 def test_gpu_tests_run(project):
     write(project, {"tests/good.cu": KERNEL % 0, "tests/wild.cu": KERNEL % (1 << 30)})
-    assert states(cubuild_json("test", cwd=project, status=1)) == {"good": "passed", "wild": "failed"}
+    assert states(cubuild_json("test", *WITHOUT_GPU, cwd=project, status=1)) == {"good": "passed", "wild": "failed"}
 
 
-@needs_gpu
 def test_gpu_sanitizer_fails_a_test_that_would_pass(project):
-    need("compute-sanitizer")
+    need_tool("compute-sanitizer")
     write(project, {"tests/good.cu": KERNEL % 63, "tests/overrun.cu": KERNEL % 64, "tests/host.c": "int main() {}"})
-    assert cubuild_json("test", cwd=project)["passed"] == 3
-    result = cubuild_json("test", "--sanitize", cwd=project, status=1)
+    assert cubuild_json("test", *WITHOUT_GPU, cwd=project)["passed"] == 3
+    result = cubuild_json("test", *WITHOUT_GPU, "--sanitize", cwd=project, status=1)
     assert states(result) == {"good": "passed", "overrun": "failed", "host": "passed"}
 
 
-@needs_gpu
 def test_gpu_test_under_the_debugger(project):
-    need("cuda-gdb")
+    need_tool("cuda-gdb")
     write(project, {"tests/good.cu": KERNEL % 0})
-    said = cubuild("test", "--gdb", cwd=project, input="break poke\nrun\ncontinue\n").stdout
+    said = cubuild("test", *WITHOUT_GPU, "--gdb", cwd=project, input="break poke\nrun\ncontinue\n").stdout
     assert "good.cu:2" in said and "1 passed" in said
