@@ -417,6 +417,11 @@ static void mipmaps()
     Case c = with({"mip-unnormalized", TWO, {32, 20}, F32, MIPMAP, LOD}, RAMP, AROUND);
     c.levels = 3, c.desc.maxMipmapLevelClamp = 9;
     run(c);
+    for (Level level : {LOD, GRADIENT}) {
+        Case wide = filtered(addressed(with({"anisotropic", TWO, {32, 20}, F32, MIPMAP, level}, RAMP, INSIDE), cudaAddressModeClamp, true));
+        wide.levels = 5, wide.desc.maxMipmapLevelClamp = 4, wide.desc.maxAnisotropy = 8;
+        run(wide, level == LOD ? "-lod" : "-gradient");
+    }
     c.name = "query-levels", c.fetch = QUERY, c.desc.normalizedCoords = 1;
     run(c);
 }
