@@ -205,6 +205,9 @@ int32_t emu_vprintf(uint64_t format, uint64_t arguments);
 uint64_t emu_malloc(uint64_t size);
 uint64_t emu_aligned_malloc(uint64_t size, uint64_t alignment);
 void emu_free(uint64_t address);
+/* Prints it and sets the sticky error, for a run_block that stops the thread itself. */
+__attribute__((cold)) void emu_report_assertion(const EmuThread *thread, uint64_t message, uint64_t file, uint32_t line,
+                                                uint64_t function);
 /* As on a GPU, other threads may fail too before the kernel ends. */
 __attribute__((noreturn, cold)) void emu_assert_failed(const EmuThread *thread, uint64_t message, uint64_t file,
                                                        uint32_t line, uint64_t function);

@@ -28,16 +28,11 @@ static void reserve(void)
     emu_catch_bad_accesses();
 }
 
-void emu_open_address_space(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, reserve);
-}
-
 EmuRange emu_arena(EmuArena arena)
 {
     static const uint64_t eighths[] = {0, 4, 6, 7, 8, 16};
-    emu_open_address_space();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, reserve);
     return (EmuRange){first_address + eighths[arena] * (EMU_BIAS / 8),
                       first_address + eighths[arena + 1] * (EMU_BIAS / 8)};
 }

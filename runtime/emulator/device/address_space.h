@@ -22,9 +22,7 @@ typedef enum {
     EMU_GUARD_ARENA,
 } EmuArena;
 
-/* Makes the reservation, the first time. */
-void emu_open_address_space(void);
-/* In device addresses. */
+/* In device addresses. The first call makes the reservation. */
 EmuRange emu_arena(EmuArena arena);
 
 /* These take whole pages of the first two arenas. Mapped ones start as zeros. */

@@ -105,7 +105,7 @@ void emu_stack_overflow(void)
                  "stack overflow. Recurse less deeply, or raise cudaLimitStackSize with cudaDeviceSetLimit()");
 }
 
-void emu_assert_failed(const EmuThread *thread, uint64_t message, uint64_t file, uint32_t line, uint64_t function)
+void emu_report_assertion(const EmuThread *thread, uint64_t message, uint64_t file, uint32_t line, uint64_t function)
 {
     EmuDim in_grid = thread->block->index, in_block = thread->index;
     char text[4 * EMU_TEXT_SIZE];
@@ -114,7 +114,11 @@ void emu_assert_failed(const EmuThread *thread, uint64_t message, uint64_t file,
              in_block.y, in_block.z, emu_bytes(message));
     fprintf(stderr, "%s\n", text);
     emu_set_sticky_fault(EMU_ASSERTION_FAILED);
+}
 
+void emu_assert_failed(const EmuThread *thread, uint64_t message, uint64_t file, uint32_t line, uint64_t function)
+{
+    emu_report_assertion(thread, message, file, line, function);
     /* Nothing wakes it again, but the block's other threads get as far as they can. */
     Block *block = emu_running_block;
     if (block->running)

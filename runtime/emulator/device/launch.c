@@ -1,11 +1,11 @@
 /* Hands a grid's blocks to workers, in ascending order. A worker runs one at a time, to its end. Only when all that it
  * has are waiting in loops does it take on another, since that may be the one they wait for. */
 #include "device/launch.h"
-#include "device/address_space.h"
 #include "device/block_pool.h"
 #include "device/deadlock.h"
 #include "device/fault.h"
 #include "device/hooks.h"
+#include "device/signals.h"
 #include "device/workers.h"
 #include <fenv.h>
 #include <sched.h>
@@ -24,10 +24,13 @@ enum {
     LONGEST_BATCH = 64,
 };
 
+#define HOPELESS_STALL_NANOSECONDS UINT64_C(10000000000)
+
 typedef struct {
     EmuJob job;
     EmuGrid grid;
     uint64_t block_count;
+    atomic_bool has_warned;
     _Alignas(64) _Atomic uint64_t next_block;
 } Grid;
 
@@ -137,6 +140,9 @@ static void relieve_stall(Worker *worker)
         worker->resident_limit *= 2;
         worker->stalled_since = now;
     }
+    if (stall > HOPELESS_STALL_NANOSECONDS && grid->next_block < grid->block_count &&
+        !atomic_exchange(&grid->has_warned, true))
+        emu_warn_of_stall(&grid->grid, grid->block_count - grid->next_block);
     if (grid->next_block < grid->block_count && worker->resident_count < worker->resident_limit &&
         (is_cooperative || stall > SHORT_STALL_NANOSECONDS))
         admit_block(worker);
@@ -192,7 +198,7 @@ EmuFault emu_run_grid(const EmuLaunch *launch)
     static _Atomic uint64_t launch_count;
     if (emu_sticky_fault())
         return emu_sticky_fault();
-    emu_open_address_space();
+    emu_catch_bad_accesses();
 
     const EmuKernel *kernel = launch->kernel;
     _Alignas(64) char parameters[kernel->parameter_bytes + 1];

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-static struct sigaction earlier_handlers[NSIG];
+static struct sigaction earlier_handler;
 
 static const char *program_counter(const ucontext_t *context)
 {
@@ -70,6 +70,26 @@ static void explain_host_access(uint64_t address, const char *instruction)
             is_live ? "  Copy the data with cudaMemcpy(), or allocate it with cudaMallocManaged().\n" : "");
 }
 
+static void pass_on(int number, siginfo_t *signal, void *context)
+{
+    /* The earlier handler may raise the signal again, for the one that it had replaced in turn. */
+    static __thread __attribute__((tls_model("initial-exec"))) bool is_passing_on;
+    const struct sigaction *earlier = &earlier_handler;
+    if (earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN || (is_passing_on && signal->si_code <= 0)) {
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        /* A fault happens again on return. */
+        if (signal->si_code <= 0)
+            raise(number);
+        return;
+    }
+    is_passing_on = true;
+    if (earlier->sa_flags & SA_SIGINFO)
+        earlier->sa_sigaction(number, signal, context);
+    else
+        earlier->sa_handler(number);
+    is_passing_on = false;
+}
+
 static void handle(int number, siginfo_t *signal, void *context)
 {
     bool is_fault = signal->si_code > 0;
@@ -80,23 +100,13 @@ static void handle(int number, siginfo_t *signal, void *context)
     if (is_fault && emu_is_device_address((uint64_t)signal->si_addr))
         explain_host_access((uint64_t)signal->si_addr, program_counter(context));
 
-    const struct sigaction *earlier = &earlier_handlers[number];
-    if (earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN) {
-        sigaction(number, earlier, NULL);
-        /* A fault happens again on return. */
-        if (!is_fault)
-            raise(number);
-    } else if (earlier->sa_flags & SA_SIGINFO) {
-        earlier->sa_sigaction(number, signal, context);
-    } else {
-        earlier->sa_handler(number);
-    }
+    pass_on(number, signal, context);
 }
 
 void emu_catch_bad_accesses(void)
 {
     /* The signal stays unblocked, since the handler does not return to a kernel. */
-    struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_NODEFER};
-    sigaction(SIGSEGV, &action, &earlier_handlers[SIGSEGV]);
-    sigaction(SIGBUS, &action, &earlier_handlers[SIGBUS]);
+    struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_NODEFER}, earlier;
+    if (sigaction(SIGSEGV, &action, &earlier) == 0 && earlier.sa_sigaction != handle)
+        earlier_handler = earlier;
 }

@@ -34,7 +34,7 @@ EMU_INLINE void join(EmuThread *abi, uint32_t mask, EmuCollective *collective, v
     thread->mask = mask;
     thread->collective = collective;
     if (!(mask & thread->lane_bit))
-        emu_stop_for_mask(thread);
+        emu_stop_for_mask(abi, mask, thread->waiting_at);
     warp->operands[abi->rank % EMU_WARP_SIZE] = operands;
     warp->at_collective |= thread->lane_bit;
     if (!(mask & warp->alive & ~warp->at_collective))

@@ -29,7 +29,6 @@ static void start_worker(void)
     sigset_t blocked, earlier;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &earlier);
     pthread_t thread;
     if (pthread_create(&thread, NULL, run_worker, NULL) == 0) {

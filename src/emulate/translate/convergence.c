@@ -19,15 +19,12 @@ static void mark_read(const IrOperand *operand, bool *is_read)
         mark_read(&operand->items[i], is_read);
 }
 
-/* By index. Only atomics' results matter, and a first operand that is a plain register is taken for a result. */
-static bool *registers_read(const IrFunction *function)
+static void mark_reads(const IrInstruction *instruction, bool *is_read)
 {
-    bool *is_read = g_new0(bool, function->registers->len + 1);
-    FOR_EACH (IrInstruction, instruction, function->instructions)
-        for (guint i = 0; i < instruction->operand_count; i++)
-            if (i > 0 || instruction->operands[0].kind != IR_REGISTER)
-                mark_read(&instruction->operands[i], is_read);
-    return is_read;
+    /* Only atomics' results matter, so any first operand that is a plain register is taken for a result. */
+    for (guint i = 0; i < instruction->operand_count; i++)
+        if (i > 0 || instruction->operands[0].kind != IR_REGISTER)
+            mark_read(&instruction->operands[i], is_read);
 }
 
 static bool has_any_modifier(const IrInstruction *instruction, const char *const *modifiers)
@@ -38,14 +35,16 @@ static bool has_any_modifier(const IrInstruction *instruction, const char *const
     return false;
 }
 
-static bool is_site(const IrInstruction *instruction)
+/* Some old code has __threadfence_block() between its steps, and no `volatile`. */
+static bool is_site(const IrInstruction *instruction, bool has_block_fence)
 {
     IrCall call;
     if (ir_call(instruction, &call))
         return call.callee->kind == IR_SYMBOL && call.callee->symbol.function &&
                g_str_equal(call.callee->symbol.function->name, "vprintf");
     if (ir_is(instruction, "ld") || ir_is(instruction, "st"))
-        return ir_has_modifier(instruction, "volatile") && !ir_has_modifier(instruction, "local");
+        return (ir_has_modifier(instruction, "volatile") && !ir_has_modifier(instruction, "local")) ||
+               (has_block_fence && ir_has_modifier(instruction, "shared"));
     if (ir_is(instruction, "shfl") || ir_is(instruction, "vote"))
         return !ir_has_modifier(instruction, "sync");
     return ir_is(instruction, "activemask");
@@ -74,17 +73,28 @@ static bool is_poll(const IrInstruction *instruction, const bool *is_read)
            reads_clock(instruction);
 }
 
-static guint own_traits(const IrInstruction *instruction, const bool *is_read)
+/* For each instruction, leaving aside what it calls. To be freed. */
+static guint8 *own_traits(const IrFunction *function)
 {
-    return (is_site(instruction) ? CONVERGENCE_SITES : 0) | (is_poll(instruction, is_read) ? CONVERGENCE_POLLS : 0);
+    g_autofree bool *is_read = g_new0(bool, function->registers->len + 1);
+    bool has_block_fence = false;
+    FOR_EACH (IrInstruction, instruction, function->instructions) {
+        mark_reads(instruction, is_read);
+        has_block_fence |= ir_is(instruction, "membar") && ir_has_modifier(instruction, "cta");
+    }
+    guint8 *traits = g_new0(guint8, function->instructions->len);
+    FOR_EACH (IrInstruction, instruction, function->instructions)
+        traits[instruction->position] = (is_site(instruction, has_block_fence) ? CONVERGENCE_SITES : 0) |
+                                        (is_poll(instruction, is_read) ? CONVERGENCE_POLLS : 0);
+    return traits;
 }
 
 guint convergence_traits(const IrFunction *function)
 {
-    g_autofree bool *is_read = registers_read(function);
+    g_autofree guint8 *each = own_traits(function);
     guint traits = 0;
-    FOR_EACH (IrInstruction, instruction, function->instructions)
-        traits |= own_traits(instruction, is_read);
+    for (guint i = 0; i < function->instructions->len; i++)
+        traits |= each[i];
     return traits;
 }
 
@@ -96,11 +106,11 @@ ConvergencePlan *convergence_plan_new(const DeviceProgram *program, Routine *rou
     if (!(routine->traits & both))
         return plan;
 
-    g_autofree bool *is_read = registers_read(function);
-    plan->traits = g_new0(guint8, function->instructions->len);
+    plan->traits = own_traits(function);
     FOR_EACH (IrInstruction, instruction, function->instructions) {
         const Routine *callee = ir_is(instruction, "call") ? program_callee(program, instruction) : NULL;
-        plan->traits[instruction->position] = callee ? callee->traits & both : own_traits(instruction, is_read);
+        if (callee)
+            plan->traits[instruction->position] = callee->traits & both;
     }
     plan->places = flow_order(function, plan->traits);
     plan->first_site = routine->number % DISTINCT_ROUTINES * SITES_PER_ROUTINE;

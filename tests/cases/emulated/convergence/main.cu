@@ -41,6 +41,17 @@ KERNEL(volatile_scan) {
     result[t] = s[t ^ 31];
 }
 
+KERNEL(fenced_scan) {
+    LANES;
+    __shared__ unsigned s[THREADS];
+    s[t] = v;
+    for (unsigned step = 1; step < 32; step *= 2) {
+        __threadfence_block();
+        s[t] += lane >= step ? s[t - step] : 0;
+    }
+    result[t] = s[t];
+}
+
 __device__ __noinline__ void exchange(volatile unsigned *s, unsigned a, unsigned b)
 {
     unsigned x = s[a], y = s[b];
@@ -314,6 +325,7 @@ int main()
 #define RUN(kernel, ...) run(#kernel, kernel, ##__VA_ARGS__)
     RUN(volatile_reduction);
     RUN(volatile_scan);
+    RUN(fenced_scan);
     RUN(volatile_sort);
     RUN(mask_in_branches);
     RUN(mask_in_loops);
