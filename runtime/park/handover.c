@@ -1,11 +1,9 @@
 #define _GNU_SOURCE
 #include "handover.h"
 
-#include <fcntl.h>
-#include <stdint.h>
-#include <stdlib.h>
+#include "mappings.h"
+
 #include <string.h>
-#include <unistd.h>
 
 /* How src/compile/nvcc/head.c starts each stand-in. */
 #define STAND_IN "CUBUILD_STAND_IN_"
@@ -15,24 +13,10 @@
 static char *places[MOST_PLACES];
 static size_t place_count;
 static bool found_all;
-static char mappings[256 * 1024];
 
-static bool read_mappings(void)
+static bool search(Mapping mapping)
 {
-    int file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    size_t size = 0;
-    ssize_t got = -1;
-    while (file >= 0 && size < sizeof mappings - 1 &&
-           (got = read(file, mappings + size, sizeof mappings - 1 - size)) > 0)
-        size += got;
-    close(file);
-    mappings[size] = '\0';
-    return got == 0;
-}
-
-static bool search(char *at, char *end)
-{
-    for (; (at = memmem(at, end - at, STAND_IN, strlen(STAND_IN))); at++) {
+    for (char *at = mapping.start; (at = memmem(at, mapping.end - at, STAND_IN, strlen(STAND_IN))); at++) {
         if (place_count == MOST_PLACES)
             return false;
         places[place_count++] = at;
@@ -44,14 +28,7 @@ void prepare_handover(char **argv)
 {
     while (*argv && !strstr(*argv, STAND_IN))
         argv++;
-    found_all = *argv && read_mappings();
-    /* Each line starts as "7f00-7f10 rw-p". */
-    for (char *line = mappings; found_all && *line; line = strchr(line, '\n') + 1) {
-        uintptr_t start = strtoull(line, &line, 16);
-        uintptr_t end = strtoull(line + 1, &line, 16);
-        if (strncmp(line, " rw", 3) == 0 && line[4] == 'p')
-            found_all = search((char *)start, (char *)end); // NOLINT(performance-no-int-to-ptr)
-    }
+    found_all = *argv && visit_mappings(search);
 }
 
 static bool is_one_of(char **words, const char *place)

@@ -1,6 +1,7 @@
 /* What cubuild and a parked tool agree on. The library is part of a parked process's key, so the two sides of one
  * conversation always come from the same cubuild. */
 #pragma once
+#include <stddef.h>
 #include <sys/resource.h>
 
 /* The descriptors that the tool is started with. */
@@ -49,6 +50,7 @@ typedef struct {
     ReplyKind kind;
     int process, wait_status;
     int took_input;      /* the tool has read another of its inputs within the head */
+    size_t copied;       /* the bytes of its memory that the fork copies before it goes on */
     struct rusage usage; /* with REPLY_RESUMED, that of reading the head */
     char reason[256];
 } Reply;

@@ -70,6 +70,13 @@ void action_copy_subject(const Action *action, char *buffer, size_t room)
     g_strlcpy(buffer, subject + excess, room);
 }
 
+void action_add_variables(const Action *action, GPtrArray *changes)
+{
+    if (action->has_large_heap && !g_getenv("GLIBC_TUNABLES"))
+        strlist_add(changes, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
+    strlist_extend(changes, action->env);
+}
+
 char *action_env_to_shell(const Action *action)
 {
     g_autoptr(GPtrArray) removed = strlist_of("unset"), set = strlist_of("export"), lines = strlist_new();

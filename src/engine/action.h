@@ -10,6 +10,8 @@ void action_take_output(Action *action, ProcessOutput *output);
 const char *action_describe(const Action *action);
 /* As an absolute path, or as much of its end as fits. */
 void action_copy_subject(const Action *action, char *buffer, size_t room);
+/* Adds the changes to the environment that the tool runs with. */
+void action_add_variables(const Action *action, GPtrArray *changes);
 /* Lines that set up a shell with the action's environment; empty if it has none of its own. */
 char *action_env_to_shell(const Action *action);
 /* A line that such a shell runs as the engine does. */

@@ -52,6 +52,7 @@ struct Action {
     bool self_contained;  /* reads only its inputs and the installed tools, so that another machine can run it */
     double seconds_after; /* how long the work that waits for this action takes; the longest path starts first */
     bool is_auxiliary;    /* no stage of a build: it is left out of the counts, timings, history and journal */
+    bool has_large_heap;  /* so that huge pages save more than they cost */
     ActionHead head;      /* the action owns its parts */
 
     /* The result. */

@@ -82,7 +82,9 @@ const char *head_launch_plan(HeadLaunch *launch, const Action *action, const cha
     if (action->stdout_path || !all_lie_in(action->inputs, launch->folder) ||
         !all_lie_in(action->outputs, launch->folder))
         return "its files lie in several folders";
-    g_auto(GStrv) environment = process_environment(action->env);
+    g_autoptr(GPtrArray) changes = strlist_new();
+    action_add_variables(action, changes);
+    g_auto(GStrv) environment = process_environment(changes);
     const char *preloaded = g_environ_getenv(environment, "LD_PRELOAD");
     if (preloaded && *preloaded)
         return "LD_PRELOAD is set";

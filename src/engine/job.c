@@ -136,7 +136,7 @@ static ExecutionState start_run(Engine *engine, Job *job)
         return EXECUTION_ENDED;
     g_autoptr(GPtrArray) env = strlist_of(GATE_NESTED_VARIABLE "=1");
     strlist_addf(env, "TMPDIR=%s", scratch_root(engine->scratch));
-    strlist_extend(env, action->env);
+    action_add_variables(action, env);
     ExecutorRequest request = {action, env, scratch_root(engine->scratch), job->expected.memory, job->failures};
     return job->executor->start(job->executor, &request, &job->handle, &action->error);
 }

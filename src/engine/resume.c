@@ -222,6 +222,13 @@ static ExecutionState resume_poll(void *handle, ChildResult *result, G_GNUC_UNUS
     }
 }
 
+/* What a fork shares with no other process. Its faults tell that only where the pages are small. */
+static guint64 own_memory_of(const Resumed *fork, const Measurement *seen)
+{
+    guint64 growth = seen->usage.memory - MIN(seen->usage.memory, seen->shared_memory);
+    return MIN(MAX(seen->usage.touched, resumed_copied_memory(fork) + growth), seen->usage.memory);
+}
+
 static Measurement resume_measure(void *handle)
 {
     const ResumedRun *run = handle;
@@ -233,8 +240,7 @@ static Measurement resume_measure(void *handle)
     int process = fork ? fork : run->parked;
     Measurement seen = {resources_used_by(process), process, .parked = run->parked};
     seen.shared_memory = resources_held_by(run->parked);
-    /* A page that the fork has written to exists twice. */
-    guint64 own = fork ? MIN(seen.usage.touched, seen.usage.memory) : 0;
+    guint64 own = fork ? own_memory_of(run->fork, &seen) : 0;
     seen.usage.memory = MAX(fork ? seen.usage.memory : 0, seen.shared_memory + own);
     return seen;
 }

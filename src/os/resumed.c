@@ -21,6 +21,7 @@ struct Resumed {
     pid_t id;
     double head_seconds;
     bool has_started, took_input;
+    guint64 copied;
 };
 
 static int connect_in(const char *home)
@@ -101,6 +102,7 @@ static void notice_start(Resumed *resumed)
     resumed->id = reply.process;
     resumed->head_seconds = child_cpu_seconds(&reply.usage);
     resumed->took_input = reply.took_input;
+    resumed->copied = reply.copied;
     resumed->has_started = true;
 }
 
@@ -137,6 +139,11 @@ double resumed_head_seconds(const Resumed *resumed)
 bool resumed_took_input(const Resumed *resumed)
 {
     return resumed->took_input;
+}
+
+guint64 resumed_copied_memory(const Resumed *resumed)
+{
+    return resumed->copied;
 }
 
 ChildResult resumed_killed_result(void)

@@ -31,6 +31,8 @@ int resumed_id(const Resumed *resumed);
 double resumed_head_seconds(const Resumed *resumed);
 /* Whether the tool read another of its inputs within the head. */
 bool resumed_took_input(const Resumed *resumed);
+/* How much of the parked process's memory it copies at its start. */
+guint64 resumed_copied_memory(const Resumed *resumed);
 /* What a run yields that resumed_free() is to end. */
 ChildResult resumed_killed_result(void);
 void resumed_pause(Resumed *resumed, bool paused);

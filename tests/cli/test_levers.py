@@ -437,6 +437,20 @@ def test_sources_that_start_alike_share_a_header_under_the_launcher(project, col
 
 
 @pytest.mark.slow
+def test_which_new_sources_try_a_shared_header(project, cold_cache):
+    def new_source(name, body, filler=""):
+        twin = Twin(project, "-Xcompiler", "-Wall", source=f"{name}.cu")
+        return twin.write(f"#include <vector>\n{KERNEL}int {name}(int a, unsigned b) {{ return {body}; }}\n{filler}")
+
+    new_source("first", "1").compile_and_precompile()
+    assert "host with pch" not in new_source("long_one", "2", "// filler\n" * 11_000).compile()
+    assert "host with pch" in new_source("warns", "a < b").compile()
+    assert "host with pch" in new_source("quiet", "3").compile()
+    assert "host with pch" in new_source("warns_too", "a > b").compile()
+    assert "host with pch" not in new_source("last", "4").compile()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("env", [{"CI": "true"}, {"CUBUILD_MEMORY_BUDGET": "100M"}])
 def test_no_header_is_made_in_ci_or_beyond_the_budget(project, cold_cache, env):
     twin = Twin(project).write(HOST_CODE)

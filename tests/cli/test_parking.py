@@ -229,6 +229,22 @@ def test_fork_is_paused_with_its_build_and_dies_with_it(project):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
+def test_fork_has_its_heap_in_huge_pages_of_its_own(project):
+    if "[never]" in (read_or_empty("/sys/kernel/mm/transparent_hugepage/enabled") or "[never]"):
+        pytest.skip("the kernel gives no huge pages")
+    write(project, {"k.cu": "#include <vector>\n" + RUNAWAY.read_text()})
+
+    def kilobytes(process, field):
+        return int(re.search(rf"{field}: +(\d+)", read_or_empty(f"/proc/{process}/smaps_rollup"))[1])
+
+    with started(*ptx_command(), cwd=project):
+        fork = running_fork()
+        [parent] = parked()
+        wait_for(lambda: kilobytes(parent, "Private_Dirty") > kilobytes(parent, "Anonymous") / 2)
+        assert kilobytes(fork, "AnonHugePages") > 0
+
+
 def test_fork_that_someone_else_suspends_goes_on(project):
     def user_ticks():
         return int(read_or_empty(f"/proc/{fork}/stat").split()[13])

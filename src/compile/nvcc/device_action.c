@@ -82,6 +82,7 @@ Action *device_action(const StepRun *run, const char *unkeyed, const Digest *fur
     action->has_key = is_cacheable;
     action->has_silent_key &= is_cacheable;
     action->self_contained = true;
+    action->has_large_heap = run->step->kind != STEP_FATBINARY;
     action->seconds_after = compilation_seconds_after(compilation, run->step);
     return action;
 }

@@ -16,6 +16,9 @@ enum { SHARERS_WITH_MORE_TO_COME = 2, SHARERS_FOR_BACKGROUND = 3, SHARERS_TO_WAI
 enum { SOURCES_THAT_ARE_MORE = 4 };
 /* A header takes up to a gigabyte of the cache, so a large build must not make one for each source. */
 enum { MOST_FOR_EDITS_TO_COME = 6, PERIOD_SECONDS = 600 };
+/* Code that draws a message after a header is compiled a second time. A long source is likely to, and has most to lose.
+ */
+enum { LONGEST_UNTRIED_SOURCE = 100 << 10 };
 
 struct Pch {
     StepRun *run;
@@ -88,11 +91,19 @@ static Digest key_of_note(const Pch *pch, const char *note, const PchCut *cut)
     return hasher_digest(&key);
 }
 
-GBytes *pch_use(Pch *pch, const char *folder, GPtrArray *argv)
+static bool may_be_in_vain(const Pch *pch)
 {
     const Compilation *compilation = pch->run->compilation;
     Digest in_vain = key_of_note(pch, "used in vain", NULL);
-    if (!compilation->history.compiled_before && cache_has_recent_mark(cache_of(pch), &in_vain, PERIOD_SECONDS))
+    return !compilation->history.compiled_before &&
+           (g_bytes_get_size(compilation->source_text) > LONGEST_UNTRIED_SOURCE ||
+            cache_has_recent_mark(cache_of(pch), &in_vain, PERIOD_SECONDS));
+}
+
+GBytes *pch_use(Pch *pch, const char *folder, GPtrArray *argv)
+{
+    const Compilation *compilation = pch->run->compilation;
+    if (may_be_in_vain(pch))
         return NULL;
     g_autofree char *name = g_strconcat(folder, "ready/" HEADER ".gch", NULL);
     g_autofree char *path = compilation_path(compilation, name);
@@ -114,12 +125,6 @@ const char *pch_messages(const Pch *pch)
     return pch->messages;
 }
 
-void pch_note_messages(Pch *pch)
-{
-    Digest in_vain = key_of_note(pch, "used in vain", NULL);
-    cache_put_mark(cache_of(pch), &in_vain);
-}
-
 /* True once in a period. Meanwhile another process may be at work, or the header may not compile. */
 static bool take_turn(const Pch *pch, const char *note, const PchCut *cut)
 {
@@ -128,6 +133,14 @@ static bool take_turn(const Pch *pch, const char *note, const PchCut *cut)
         return false;
     cache_put_mark(cache_of(pch), &key);
     return true;
+}
+
+/* One source that warns says little about the others. A second suggests that a header of theirs does. */
+void pch_note_messages(Pch *pch)
+{
+    Digest in_vain = key_of_note(pch, "used in vain", NULL);
+    if (!take_turn(pch, "used in vain once", NULL))
+        cache_put_mark(cache_of(pch), &in_vain);
 }
 
 /* Whether a header is enough longer than one that is there already, which may be NULL. */

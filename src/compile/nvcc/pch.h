@@ -15,7 +15,7 @@ void pch_free(Pch *pch);
 GBytes *pch_use(Pch *pch, const char *folder, GPtrArray *argv);
 /* What the compiler said about the code in the header that is used. A plain compile says the same, first. */
 const char *pch_messages(const Pch *pch);
-/* The remaining code drew messages, so using the header was in vain. Warns off the sources that have no history. */
+/* The remaining code drew messages, so using the header was in vain. Twice warns off the sources with no history. */
 void pch_note_messages(Pch *pch);
 /* The code has just been compiled, with a header or without. Has a longer header made, if one is likely to pay. */
 void pch_note_compile(Pch *pch);
