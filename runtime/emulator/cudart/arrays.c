@@ -58,6 +58,8 @@ static bool is_possible(Extent extent, unsigned flags)
     const int *limit = is_layered ? most->maxTexture2DLayered : most->maxTexture3D;
     if (is_layered)
         return is_within(extent, limit[0], limit[1], limit[2]);
+    if (!extent.depth && !extent.height && flags & cudaArraySurfaceLoadStore)
+        return is_within(extent, most->maxSurface1D, 0, 0);
     if (!extent.depth)
         return is_within(extent, most->maxTexture2D[0], most->maxTexture2D[1], 0);
     const int *deep = most->maxTexture3DAlt;

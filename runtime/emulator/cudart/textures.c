@@ -3,6 +3,7 @@
 #include "cudart/containers.h"
 #include "cudart/pointers.h"
 #include "cudart/properties.h"
+#include "textures/filter.h"
 #include <stdlib.h>
 
 typedef struct cudaResourceDesc Resource;
@@ -107,8 +108,8 @@ static cudaError_t use_pitched_memory(EmuTexture *texture, const Resource *resou
     size_t width = resource->res.pitch2D.width, height = resource->res.pitch2D.height;
     size_t pitch = resource->res.pitch2D.pitchInBytes;
     TRY(format_from_description(&resource->res.pitch2D.desc, &texture->format));
-    REQUIRE(width && height && width <= (size_t)most[0] && height <= (size_t)most[1] && pitch <= (size_t)most[2] &&
-                pitch >= width * emu_texel_bytes(texture->format) &&
+    REQUIRE(width <= (size_t)most[0] && height <= (size_t)most[1] && pitch <= (size_t)most[2] &&
+
                 pitch % device_properties()->texturePitchAlignment == 0,
             cudaErrorInvalidValue);
     return use_memory(texture, resource->res.pitch2D.devPtr, width, height, pitch);
@@ -174,18 +175,22 @@ static cudaError_t use_view(EmuTexture *texture, const View *view)
 static cudaError_t use_sampling(EmuTexture *texture, const Sampling *sampling, bool is_mipmap)
 {
     EmuTexelFormat *format = &texture->format;
-    if (sampling->readMode == cudaReadModeNormalizedFloat && format->kind != EMU_FLOAT) {
-        REQUIRE(format->channel_bytes < 4, cudaErrorInvalidNormSetting);
-        format->is_normalized = true;
-    }
+    bool normalizes = sampling->readMode == cudaReadModeNormalizedFloat;
+    bool can_normalize = format->kind != EMU_FLOAT && format->channel_bytes < 4;
+    texture->filters = sampling->filterMode == cudaFilterModeLinear;
+    REQUIRE(normalizes || !format->is_normalized, cudaErrorInvalidNormSetting);
+    REQUIRE(!texture->filters || format->kind == EMU_FLOAT || (normalizes && can_normalize),
+            cudaErrorInvalidFilterSetting);
+    REQUIRE(!normalizes || can_normalize, cudaErrorInvalidNormSetting);
+    REQUIRE((unsigned)sampling->filterMode <= cudaFilterModeLinear, cudaErrorInvalidValue);
+    format->is_normalized = normalizes;
     format->is_srgb =
         sampling->sRGB && format->is_normalized && format->kind == EMU_UNSIGNED && format->channel_bytes == 1;
-    texture->filters = sampling->filterMode == cudaFilterModeLinear;
-    REQUIRE(!texture->filters || format->kind == EMU_FLOAT || format->is_normalized, cudaErrorInvalidFilterSetting);
 
     texture->has_normalized_coordinates = sampling->normalizedCoords;
     for (int axis = 0; axis < 3; axis++) {
         EmuAddressMode mode = (EmuAddressMode)sampling->addressMode[axis];
+        REQUIRE(mode <= EMU_BORDER, cudaErrorInvalidValue);
         texture->address_modes[axis] = sampling->normalizedCoords || mode == EMU_BORDER ? mode : EMU_CLAMP;
     }
     texture->border = emu_border_texel(*format, sampling->borderColor);

@@ -90,8 +90,8 @@ static uint64_t allocate(uint64_t size, uint64_t alignment, const void *caller)
     /* The checks need a gap, to tell the end of one block from the start of the next. */
     uint64_t address = 0, gap = emu_hooks.allocated ? 1 : 0;
     pthread_mutex_lock(&lock);
-    if (size && size <= heap.limit && alignment <= heap.limit && (heap.address || open_heap()))
-        address = take_units(emu_round_up(size, UNIT) / UNIT + gap, alignment > UNIT ? alignment : UNIT);
+    if (size <= heap.limit && alignment <= heap.limit && (heap.address || open_heap()))
+        address = take_units(emu_round_up(size ? size : 1, UNIT) / UNIT + gap, alignment > UNIT ? alignment : UNIT);
     if (address && emu_hooks.allocated)
         emu_hooks.allocated(&(EmuAllocation){
             .address = address, .size = size, .kind = EMU_HEAP_MEMORY, .name = "malloc", .caller = caller});

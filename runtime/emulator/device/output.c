@@ -66,6 +66,17 @@ static int take_number(const char **format, Arguments *arguments)
     return take_argument(arguments, 4);
 }
 
+static void warn_of_conversion(const char *start, const char *end)
+{
+    static atomic_bool has_warned;
+    if (!atomic_exchange(&has_warned, true))
+        fprintf(
+            stderr,
+            "cubuild: warning: printf() in a kernel does not know %.*s, so a GPU prints wrong values from there on\n"
+            "  Use only the sizes h, l and ll, and a fixed precision. For a size_t, use %%lu.\n",
+            (int)(end - start), start);
+}
+
 /* Prints the conversion that starts at `percent`, and returns what follows it. */
 static const char *convert(FILE *out, const char *percent, Arguments *arguments)
 {
@@ -73,6 +84,7 @@ static const char *convert(FILE *out, const char *percent, Arguments *arguments)
     int flag_count = strspn(rest, "#0- +'");
     rest += flag_count;
     int width = take_number(&rest, arguments), precision = -1;
+    bool is_precision_given = !strncmp(rest, ".*", 2);
     if (*rest == '.') {
         rest++;
         precision = take_number(&rest, arguments);
@@ -80,6 +92,9 @@ static const char *convert(FILE *out, const char *percent, Arguments *arguments)
     const char *length = rest;
     rest += strspn(rest, "hlLjzt");
     bool is_long = rest > length && *length != 'h', is_integer = *rest && strchr("diouxX", *rest);
+
+    if (strcspn(length, "Ljzt") < (size_t)(rest - length) || !strncmp(length, "hh", 2) || is_precision_given)
+        warn_of_conversion(percent, rest + 1);
 
     char format[32];
     snprintf(format, sizeof format, "%%%.*s*.*%.*s%c", flag_count < 16 ? flag_count : 16, percent + 1,

@@ -43,7 +43,8 @@ __attribute__((noreturn)) static void fail_kernel(const siginfo_t *signal, const
 {
     const EmuBlock *block = &emu_running_block->abi;
     if (signal->si_addr == instruction)
-        emu_fault_at(EMU_INVALID_PROGRAM_COUNTER, NULL, "a call through the pointer %p", signal->si_addr);
+        emu_fault_at(EMU_ILLEGAL_ADDRESS, NULL, "a call through %#lx, which is not the address of a device function",
+                     emu_address(instruction));
     const void *place = culprit(instruction);
     /* The processor does not tell an address that is beyond all that it can map. */
     if (signal->si_code == SI_KERNEL)

@@ -26,8 +26,6 @@ typedef enum {
     EMU_QUERY_WIDTH,
     EMU_QUERY_HEIGHT,
     EMU_QUERY_DEPTH,
-    EMU_QUERY_ARRAY_SIZE,
-    EMU_QUERY_NUM_MIPMAP_LEVELS,
 } EmuQuery;
 
 uint32_t emu_texture_query(uint64_t handle, EmuQuery query, uint32_t level);

@@ -12,7 +12,7 @@ void *emu_surface_at(uint64_t handle, EmuBoundary boundary, uint32_t size, int32
                      size);
 
     int32_t inside[] = {emu_clamp(x, 0, (row_bytes - size) & -size), emu_clamp(y, 0, image->size[1] - 1),
-                        emu_clamp(z, 0, image->size[2] - 1)};
+                        emu_clamp(surface->has_layers ? (int64_t)(uint32_t)z : z, 0, image->size[2] - 1)};
     bool is_outside = inside[0] != x || inside[1] != y || inside[2] != z || row_bytes < (int32_t)size;
     if (is_outside && boundary == EMU_BOUNDARY_TRAP)
         emu_fault_at(EMU_ILLEGAL_ADDRESS, caller, "(%d,%d,%d) is outside a surface of %d bytes by %d by %d", x, y, z,

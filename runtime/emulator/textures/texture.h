@@ -38,11 +38,6 @@ EmuTexture *emu_texture_entry(uint32_t handle);
 /* Faults if there never was one. `caller` is a return address in the kernel. */
 const EmuTexture *emu_texture_of(uint64_t handle, const void *caller);
 
-/* The coordinates must be inside. */
-EmuTexel emu_read_texel(EmuTexelFormat format, const EmuImage *image, int32_t x, int32_t y, int32_t z);
-/* A border's colour, as a texel of this format would read. */
-EmuTexel emu_border_texel(EmuTexelFormat format, const float colour[4]);
-
 static inline uint32_t emu_texel_bytes(EmuTexelFormat format)
 {
     return format.channels * format.channel_bytes;

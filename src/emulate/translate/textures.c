@@ -146,7 +146,7 @@ static void emit_query(Emitter *emitter)
     const char *level = emit_take(emitter, "level") ? emit_source(emitter, 2, IR_U32) : "0";
     emit_result(emitter, emit_take_type(emitter), "emu_texture_query(%s,EMU_QUERY_%s,%s)",
                 read_handle(emitter, emit_operand(emitter, 1), 1),
-                emit_take_constant(emitter, "width", "height", "depth", "array_size", "num_mipmap_levels"), level);
+                emit_take_constant(emitter, "width", "height", "depth"), level);
 }
 
 /* Declares `cell`, which points to the elements or is NULL. Returns their type. */

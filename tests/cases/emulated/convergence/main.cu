@@ -52,7 +52,7 @@ KERNEL(fenced_scan) {
     result[t] = s[t];
 }
 
-__device__ __noinline__ void exchange(volatile unsigned *s, unsigned a, unsigned b)
+__device__ void exchange(volatile unsigned *s, unsigned a, unsigned b)
 {
     unsigned x = s[a], y = s[b];
     s[a] = min(x, y), s[b] = max(x, y);

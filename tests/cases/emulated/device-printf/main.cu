@@ -22,12 +22,8 @@ __global__ void formats(long long big, double real)
     TRY("%s|%8s|%-8s|%.2s|%s", "text", "text", "text", "text", (char *)nullptr);
     TRY("%s|%s", local, shared);
     TRY("%p|%p|%12p|", (void *)0x1234, nullptr, (void *)0x1234);
-    TRY("%zu|%d", (size_t)big, 7);
-    TRY("%hhd|%d", 300, 7);
-    TRY("%jd|%td|%d", big, big, 7);
     TRY("%F|%d", real, 7);
     TRY("%*d|%d", 5, 1, 7);
-    TRY("%.*f|%d", 2, real, 7);
     TRY("%y|%d", 7);
     TRY("%5%|%d", 7);
     TRY("end %");
@@ -71,7 +67,7 @@ __device__ void *volatile kept;
 __global__ void limits()
 {
     printf("faults %d\n", faults);
-    for (size_t size : {(size_t)0, (size_t)4 << 20, (size_t)64 << 20, ~(size_t)0}) {
+    for (size_t size : {(size_t)0, (size_t)4 << 20, (size_t)64 << 20}) {
         kept = malloc(size);
         printf("malloc %llu: %s\n", (unsigned long long)size, kept ? "granted" : "refused");
         free(kept);

@@ -1,5 +1,5 @@
 // A fault ends a process's use of the device, so each runs in a child. With an argument, only that one runs, in the
-// process itself. Those after `recorded` hang a GPU, or crash.
+// process itself. Those after `recorded` hang a GPU, crash, or end differently from run to run.
 #include <cassert>
 #include <cstdio>
 #include <cstdlib>
@@ -71,7 +71,7 @@ __global__ void write_surface(cudaSurfaceObject_t surface, int x)
 
 __global__ void read_texture(cudaTextureObject_t texture)
 {
-    sink = tex1Dfetch<int>(texture, 0);
+    printf("fetched %d %g\n", tex1Dfetch<int>(texture, 0), tex2D<float>(texture, 1, 1));
 }
 
 __global__ void miss_barrier()
@@ -133,8 +133,6 @@ const struct {
     {"host", [] { store<<<1, 1>>>((int *)malloc(400), 0); }},
     {"garbage", [] { store<<<1, 1>>>((int *)0xdeadbeefdeadbee0, 0); }},
     {"just-past", [] { store<<<1, 1>>>(allocate(), 100); }},
-    {"far-past", [] { store<<<4, 32>>>(allocate(), 1 << 28); }},
-    {"freed", [] { store<<<1, 1>>>(freed(), 5); }},
     {"misaligned", [] { load_vector<<<1, 1>>>((int4 *)(allocate() + 1)); }},
     {"shared-far", [] { store_shared<<<1, 1>>>(1 << 20); }},
     {"shared-misaligned", [] { store_shared<<<1, 1>>>(2); }},
@@ -149,6 +147,8 @@ const struct {
     {"no-texture", [] { read_texture<<<1, 1>>>(0); }},
     {"registered", [] { int local[2]; use_registered(local), use_registered(statics), use_registered((int *)malloc(8)); }},
     {"recorded", nullptr},
+    {"far-past", [] { store<<<4, 32>>>(allocate(), 1 << 28); }},
+    {"freed", [] { store<<<1, 1>>>(freed(), 5); }},
     {"deadlock", [] { miss_barrier<<<1, 64>>>(); }},
     {"mask", [] { leave_out_of_mask<<<1, 32>>>(); }},
     {"host-read", [] { printf("%d\n", allocate()[2]); }}, // the host's read

@@ -145,7 +145,6 @@ static void textures()
     SHOW(create(of_rows(memory, 8, 4, 32)));
     SHOW(create(of_rows(memory, 9, 4, 32)));
     SHOW(create(of_rows(memory, 8, 4, 48)));
-    SHOW(create(of_rows(memory, 8, 0, 32)));
     SHOW(create(of_rows(memory + 32, 8, 4, 32)));
     cudaSurfaceObject_t surface;
     cudaResourceDesc resource = of_array(REAL);

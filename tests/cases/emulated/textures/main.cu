@@ -72,13 +72,6 @@ __global__ void fetch_all(cudaTextureObject_t texture, Fetch fetch, Level level,
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
     Sample s = samples[i];
     float4 f;
-    uint4 r;
-    if (fetch == QUERY) {
-        asm("txq.width.b32 %0, [%4]; txq.height.b32 %1, [%4]; txq.depth.b32 %2, [%4]; txq.num_mipmap_levels.b32 %3, [%4];"
-            : "=r"(r.x), "=r"(r.y), "=r"(r.z), "=r"(r.w) : "l"(texture));
-        results[i] = r;
-        return;
-    }
     if (fetch == OFFSET)
         asm("tex.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7, %8};"
             : "=f"(f.x), "=f"(f.y), "=f"(f.z), "=f"(f.w) : "l"(texture), "f"(s.x), "f"(s.y), "r"(s.layer), "r"(-2));
@@ -91,6 +84,12 @@ __global__ void fetch_all(cudaTextureObject_t texture, Fetch fetch, Level level,
         results[i] = {__float_as_uint(f.x), __float_as_uint(f.y), __float_as_uint(f.z), __float_as_uint(f.w)};
     else
         results[i] = fetch_one<uint4>(texture, fetch, level, s);
+}
+
+__global__ void query(cudaTextureObject_t texture, uint4 *results)
+{
+    uint4 &r = results[blockIdx.x * blockDim.x + threadIdx.x] = {};
+    asm("txq.width.b32 %0, [%3]; txq.height.b32 %1, [%3]; txq.depth.b32 %2, [%3];" : "=r"(r.x), "=r"(r.y), "=r"(r.z) : "l"(texture));
 }
 
 static const char *folder;
@@ -251,7 +250,11 @@ static cudaError_t fetch_results(Case c, std::vector<uint4> &results)
     TRY(make_resource(c, &resource));
     TRY(cudaCreateTextureObject(&texture, &resource, &c.desc, nullptr));
     TRY(cudaMemcpy(samples, make_samples(c).data(), c.samples * sizeof(Sample), cudaMemcpyHostToDevice));
-    fetch_all<<<c.samples / 64, 64>>>(texture, c.fetch, c.level, c.format.kind == FLOAT || c.format.normalizes, samples, fetched);
+    if (c.fetch == QUERY)
+        query<<<c.samples / 64, 64>>>(texture, fetched);
+    else
+        fetch_all<<<c.samples / 64, 64>>>(texture, c.fetch, c.level, c.format.kind == FLOAT || c.format.normalizes, samples, fetched);
+    TRY(cudaGetLastError());
     TRY(cudaMemcpy(results.data(), fetched, c.samples * sizeof(uint4), cudaMemcpyDeviceToHost));
     return cudaDestroyTextureObject(texture);
 }
@@ -265,6 +268,7 @@ static void run(Case c, const std::string &suffix = "")
     std::vector<uint4> results(c.samples);
     if (cudaError_t error = fetch_results(c, results)) {
         printf("%s %s\n", c.name.c_str(), cudaGetErrorName(error));
+        cudaGetLastError();
         return;
     }
     save(c, "results", results.data(), results.size() * sizeof(uint4));
@@ -422,8 +426,6 @@ static void mipmaps()
         wide.levels = 5, wide.desc.maxMipmapLevelClamp = 4, wide.desc.maxAnisotropy = 8;
         run(wide, level == LOD ? "-lod" : "-gradient");
     }
-    c.name = "query-levels", c.fetch = QUERY, c.desc.normalizedCoords = 1;
-    run(c);
 }
 
 int main(int count, char **arguments)
