@@ -5,7 +5,7 @@ TESTS ?=
 PYTEST = scripts/with-cuda curand,cublas build/venv/bin/pytest -n $(JOBS) --dist worksteal $(TESTS)
 CONFIGURE = cmake --log-level=WARNING -S . -G "Unix Makefiles" -DCMAKE_RULE_MESSAGES=OFF
 
-.PHONY: all sanitize setup demo test test-unit test-slow test-all lint bench soak install deb tarball clean
+.PHONY: all sanitize setup demo test test-unit test-slow test-all lint bench soak install deb tarball wheel clean
 .NOTPARALLEL:
 
 all:
@@ -57,6 +57,9 @@ install: all
 
 deb tarball: setup packages-package all
 	@packaging/make-$@
+
+wheel: setup build/venv/installed all
+	@CUBUILD=build/cubuild NEED_LICENCES=1 PYTHONPATH=python build/venv/bin/python packaging/own_backend.py build
 
 clean:
 	rm -rf build

@@ -80,6 +80,7 @@ static Settings *shared_settings(const Settings *user)
     shared->emulate = user->emulate == CHOICE_ON ? CHOICE_ON : CHOICE_OFF;
     shared->emulate_checks = g_strdup(user->emulate_checks);
     shared->cudart = g_strdup(user->cudart);
+    shared->for_wheel = user->for_wheel;
     return shared;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/strlist.h"
+#include "base/text.h"
 #include "os/file.h"
 #include "os/observe.h"
 #include "os/storage.h"
@@ -90,6 +91,16 @@ static GHashTable *file_names_of(const GPtrArray *targets)
     return names;
 }
 
+/* The suffix is known only for an extension that was asked for. */
+static bool is_of_unselected_extension(const Plan *plan, const char *name)
+{
+    FOR_EACH (const Target, target, plan->unselected)
+        if (target->kind == TARGET_EXTENSION &&
+            g_str_has_prefix(name, intern_printf("%s.", text_replace(target->name, ".", "/"))))
+            return true;
+    return false;
+}
+
 void outputs_remove_stale(Inventory *outputs, Plan *plan, bool is_for_names)
 {
     g_autoptr(GPtrArray) old = is_for_names ? NULL : inventory_files(outputs);
@@ -97,11 +108,12 @@ void outputs_remove_stale(Inventory *outputs, Plan *plan, bool is_for_names)
     /* A module is known only through its program, which may not have been looked at. */
     bool may_miss_modules = false;
     FOR_EACH (const Target, target, plan->unselected)
-        may_miss_modules |= target->kind == TARGET_PROGRAM;
+        may_miss_modules |= target->kind == TARGET_PROGRAM || target->kind == TARGET_EXTENSION;
     FOR_EACH (const char, name, old) {
         bool is_module = g_strv_contains((const char *[]){".ptx", ".cubin", ".fatbin", NULL}, path_extension(name));
         bool is_wanted = g_hash_table_contains(selected, name) || g_hash_table_contains(unselected, name) ||
-                         (is_module && may_miss_modules) || g_str_equal(name, TIMINGS_FILE);
+                         (is_module && may_miss_modules) || g_str_equal(name, TIMINGS_FILE) ||
+                         is_of_unselected_extension(plan, name);
         if (!is_wanted)
             inventory_remove(outputs, name, NULL);
     }

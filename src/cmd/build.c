@@ -5,10 +5,11 @@
 
 static int run_build(int argc, char **argv)
 {
-    gboolean tests = false, all_targets = false;
+    gboolean tests = false, all_targets = false, extensions = false;
     const GOptionEntry own[] = {
         {"tests", 0, 0, G_OPTION_ARG_NONE, &tests, "Build the tests instead"},
         {"all-targets", 0, 0, G_OPTION_ARG_NONE, &all_targets, "Build the tests as well"},
+        {"extensions", 0, 0, G_OPTION_ARG_NONE, &extensions, "Build only the Python extensions"},
         {NULL},
     };
     g_auto(CommandLine) line = {0};
@@ -18,7 +19,10 @@ static int run_build(int argc, char **argv)
     /* After --, a name may start with a dash. */
     strlist_extend(line.operands, line.passed_on);
 
-    BuildRequest request = {line.operands, all_targets ? SELECT_ALL : tests ? SELECT_TESTS : SELECT_DEFAULT};
+    BuildRequest request = {line.operands, all_targets  ? SELECT_ALL
+                                           : tests      ? SELECT_TESTS
+                                           : extensions ? SELECT_EXTENSIONS
+                                                        : SELECT_DEFAULT};
     g_auto(BuildResult) result = {0};
     build_artifacts(&request, &result);
     if (build_wants_json())
@@ -29,7 +33,7 @@ static int run_build(int argc, char **argv)
 const Command command_build = {
     "build",
     "[TARGET|FILE...]",
-    "Build the programs, library and modules of a folder",
+    "Build the programs, library, modules and extensions of a folder",
     "  cubuild build                            everything here, for this machine's GPUs\n"
     "  cubuild build train.cu --profile debug   one program, for cuda-gdb\n"
     "  cubuild build main.cu --with tiled.cu    choose between two files that define the same\n"

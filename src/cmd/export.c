@@ -98,7 +98,8 @@ static int install_compiler(void)
 /* NULL after reporting why there is no complete plan of this profile. */
 static Plan *plan_for(const char *profile, const GPtrArray *targets, int *status)
 {
-    BuildRequest request = {.targets = targets, .selection = SELECT_ALL, .default_profile = profile};
+    BuildRequest request = {
+        .targets = targets, .selection = SELECT_ALL, .default_profile = profile, .skips_extensions = true};
     g_autoptr(Plan) plan = plan_without_linking(&request, status);
     if (!plan)
         return NULL;
@@ -138,6 +139,9 @@ static int export_project(const Format *format, const GPtrArray *targets)
     out->project = out->plan = plan;
     out->debug_plan = debug_plan ? debug_plan : plan;
     out->option_words = option_words;
+    FOR_EACH (const Target, target, targets->len ? NULL : plan->unselected)
+        if (target->kind == TARGET_EXTENSION)
+            export_warn(out, "the Python extension %s is left out; a wheel carries it: pip wheel .", target->name);
     (for_wsl ? export_vs_wsl : format->print)(out);
     return write_and_report(out);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/strlist.h"
 #include "os/file.h"
+#include "package/python_packages.h"
 #include "toolchain/host_probe.h"
 #include "toolchain/probe.h"
 
@@ -34,16 +35,24 @@ const Toolchain *compile_config_toolchain(InferContext *context, const Settings 
     return toolchain;
 }
 
+static Package *find_package(const InferContext *context, const char *name, const Settings *settings,
+                             const Toolkit *toolkit, GError **error)
+{
+    if (package_is_of_python(name))
+        return package_from_python(name, settings->python, context->plan->root, toolkit, error);
+    return package_find(name, context->plan->root, toolkit, error);
+}
+
 static const Package *package_for(InferContext *context, const char *name, const Settings *settings,
                                   const Toolchain *toolchain, GError **error)
 {
-    g_autofree char *key = g_strdup_printf("%p %s", (const void *)toolchain, name);
+    g_autofree char *key = g_strdup_printf("%p %s %s", (const void *)toolchain, name, settings->python ?: "");
     const Package *known = g_hash_table_lookup(context->packages, key);
     if (known)
         return known;
     bool is_fetched = manifest_dependency(context->plan->manifest, name);
     g_autoptr(Package) package =
-        is_fetched ? package_new(name) : package_find(name, context->plan->root, toolchain->toolkit, error);
+        is_fetched ? package_new(name) : find_package(context, name, settings, toolchain->toolkit, error);
     if (!package)
         return NULL;
     if ((is_fetched || package->project) &&
@@ -105,6 +114,20 @@ static bool check_fast_compile(const Settings *settings, const Toolkit *toolkit,
                 settings->fast_compile, needed + 2, version_text(toolkit->version).text, needed);
 }
 
+/* __FILE__ and debug information would name these folders. */
+static void hide_folders(Settings *settings, const char *root, const Toolkit *toolkit, const GPtrArray *foreign_dirs,
+                         const GPtrArray *sources)
+{
+    g_autoptr(GPtrArray) folders = strlist_of(root, toolkit->root, path_folder(path_folder(toolkit->nvcc)));
+    strlist_extend(folders, settings->include);
+    strlist_extend(folders, foreign_dirs);
+    FOR_EACH (const char, source, sources)
+        strlist_add(folders, path_folder(source));
+    FOR_EACH (const char, folder, folders)
+        if (g_path_is_absolute(folder))
+            strlist_add_once(settings->host_flags, intern_printf("-ffile-prefix-map=%s=.", folder));
+}
+
 CompileConfig *compile_config_for(InferContext *context, Settings *settings, Product product, GError **error)
 {
     const Toolchain *toolchain = compile_config_toolchain(context, settings, error);
@@ -112,6 +135,7 @@ CompileConfig *compile_config_for(InferContext *context, Settings *settings, Pro
         return NULL;
     g_autoptr(GPtrArray) foreign_dirs = strlist_copy(toolchain->toolkit->include_dirs);
     g_autoptr(GPtrArray) source_dirs = strlist_new();
+    g_autoptr(GPtrArray) sources = strlist_new();
     FOR_EACH (const char, name, settings->packages) {
         const Package *package = package_for(context, name, settings, toolchain, error);
         if (!package)
@@ -122,7 +146,11 @@ CompileConfig *compile_config_for(InferContext *context, Settings *settings, Pro
             g_ptr_array_add(foreign_dirs, path_in(context->plan->root, folder));
         FOR_EACH (const char, folder, package->late_include_dirs)
             g_ptr_array_add(foreign_dirs, path_in(context->plan->root, folder));
+        strlist_extend(foreign_dirs, package->system_include_dirs);
+        strlist_extend(sources, package->sources);
     }
+    if (settings->for_wheel == CHOICE_ON)
+        hide_folders(settings, context->plan->root, toolchain->toolkit, foreign_dirs, sources);
     Digest digest = compile_digest(settings, toolchain, product);
     const char *key = intern(digest_hex(&digest).text);
     CompileConfig *config = g_hash_table_lookup(context->configs, key);
@@ -132,6 +160,7 @@ CompileConfig *compile_config_for(InferContext *context, Settings *settings, Pro
         config->name = g_hash_table_size(context->configs) ? intern_printf("%.8s", key) : "base";
         config->foreign_dirs = g_steal_pointer(&foreign_dirs);
         config->source_dirs = g_steal_pointer(&source_dirs);
+        config->package_sources = g_steal_pointer(&sources);
         g_hash_table_insert(context->configs, (char *)key, config);
     }
     return config;
@@ -143,6 +172,7 @@ void compile_config_free(CompileConfig *config)
     g_ptr_array_unref(config->include_dirs);
     g_ptr_array_unref(config->foreign_dirs);
     g_ptr_array_unref(config->source_dirs);
+    g_ptr_array_unref(config->package_sources);
     g_clear_pointer(&config->system_dirs, g_ptr_array_unref);
     g_free(config);
 }

@@ -12,10 +12,11 @@ struct CompileConfig {
     const Toolchain *toolchain;
     Product product;
 
-    GPtrArray *include_dirs; /* the user's, from raw flags too; interned */
-    GPtrArray *foreign_dirs; /* absolute: the packages', whose text is not the project's */
-    GPtrArray *source_dirs;  /* those of them that lend their sources, as the compiler is given them */
-    GPtrArray *system_dirs;  /* NULL until first needed */
+    GPtrArray *include_dirs;    /* the user's, from raw flags too; interned */
+    GPtrArray *foreign_dirs;    /* absolute: the packages', whose text is not the project's */
+    GPtrArray *source_dirs;     /* those of them that lend their sources, as the compiler is given them */
+    GPtrArray *system_dirs;     /* NULL until first needed */
+    GPtrArray *package_sources; /* absolute */
 };
 
 /* Expands the packages into `settings`, building those that are projects. The context owns the result. */

@@ -34,6 +34,14 @@ static Settings *extra_settings(const PendingTarget *owner, const PendingUnit *c
     return extra;
 }
 
+static bool is_supplied(const PendingTarget *pending, const char *source)
+{
+    FOR_EACH (const char, path, pending->config->package_sources)
+        if (tree_path(pending->context->tree, NULL, path) == source)
+            return true;
+    return path_is_within(source, ALIAS_FOLDER);
+}
+
 static void add_unit(PendingTarget *pending, const PendingUnit *compiled)
 {
     Plan *plan = pending->context->plan;
@@ -48,6 +56,7 @@ static void add_unit(PendingTarget *pending, const PendingUnit *compiled)
                    .guarded_dirs = strlist_new(),
                    .settings = owner == pending ? NULL : owner->target->settings,
                    .extra = extra_settings(owner, compiled),
+                   .is_supplied = is_supplied(pending, compiled->source),
                    .object = intern(compiled->output),
                    .command = strlist_copy(compiled->command),
                    .why_rebuilt = intern(compiled->why_rebuilt)};
@@ -260,6 +269,6 @@ void pending_target_describe(PendingTarget *pending)
         target->needs_gpu |= member->unit->ok && pending_unit_object(member->unit)->has_device_code;
     if (target->kind == TARGET_STATIC_LIBRARY && !target->failed)
         find_indispensable_units(pending);
-    if (target->kind != TARGET_PROGRAM)
+    if (target->kind == TARGET_STATIC_LIBRARY || target->kind == TARGET_SHARED_LIBRARY)
         find_public_headers(pending);
 }

@@ -4,6 +4,8 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "infer/adoption.h"
+#include "infer/extension_settings.h"
+#include "infer/extensions.h"
 #include "infer/modules.h"
 #include "infer/predict.h"
 #include "infer/selection.h"
@@ -145,6 +147,8 @@ static bool add_tables(InferContext *context, const GPtrArray *programs, GPtrArr
                 pending_target_prepare(context->library);
             continue;
         }
+        if (table->kind == MANIFEST_EXTENSION)
+            continue;
         const char *main = main_for(context, table, programs, error);
         if (!main)
             return false;
@@ -240,10 +244,12 @@ static GPtrArray *targets_from_text(InferContext *context, GError **error)
 {
     g_autoptr(GPtrArray) programs = g_ptr_array_new();
     FOR_EACH (char, source, context->tree->sources)
-        if (main_of(context, source) || g_ptr_array_find(context->named_sources, source, NULL))
+        if (main_of(context, source) ||
+            (g_ptr_array_find(context->named_sources, source, NULL) && !source_starts_extension(context->tree, source)))
             g_ptr_array_add(programs, source);
     FOR_EACH (char, source, context->named_sources)
-        if (!g_hash_table_contains(context->tree->source_set, source))
+        if (!g_hash_table_contains(context->tree->source_set, source) &&
+            !source_starts_extension(context->tree, source))
             g_ptr_array_add(programs, source);
 
     FOR_EACH (char, source, build_files_mains(context->build_files))
@@ -257,7 +263,7 @@ static GPtrArray *targets_from_text(InferContext *context, GError **error)
 
     FOR_EACH (const char, source, programs)
         add_programs(context, targets, source);
-    return g_steal_pointer(&targets);
+    return extensions_add(context, targets, error) ? g_steal_pointer(&targets) : NULL;
 }
 
 static bool is_unnamed_program(const PendingTarget *pending)
@@ -313,7 +319,8 @@ static bool is_named_helper(const PendingTarget *pending)
 static void adopt(const GPtrArray *targets, const char *source)
 {
     FOR_EACH (PendingTarget, pending, targets)
-        if (pending->is_wanted && pending->main != source && pending->target->kind == TARGET_PROGRAM)
+        if (pending->is_wanted && pending->main != source &&
+            (pending->target->kind == TARGET_PROGRAM || pending->target->kind == TARGET_EXTENSION))
             g_ptr_array_add(pending->chosen, (char *)source);
 }
 
@@ -331,8 +338,20 @@ static bool check_added_sources(const InferContext *context, GError **error)
     return true;
 }
 
+static void complete_extension(PendingTarget *pending)
+{
+    g_autoptr(GPtrArray) sources = predict_members_unprepared(pending);
+    g_autoptr(GError) error = NULL;
+    if (extension_settings_complete(pending, sources, &error))
+        return;
+    pending->target->toolchain = pending->context->plan->toolchain;
+    pending_target_fail(pending, "%s", error->message);
+}
+
 static void start_likely_compiles(PendingTarget *pending)
 {
+    if (pending->target->kind == TARGET_EXTENSION)
+        complete_extension(pending);
     if (pending->target->kind == TARGET_MODULE) {
         module_start(pending);
     } else if (pending_target_prepare(pending)) {
@@ -429,6 +448,28 @@ static void confirm_programs(InferContext *context, GPtrArray *targets)
     add_hidden_programs(context, targets, units);
 }
 
+/* Bindings are often an extra, which must not stop the programs or the library that a project is for. */
+static void leave_out_extensions(InferContext *context, const GPtrArray *targets)
+{
+    bool has_others = false;
+    FOR_EACH (const PendingTarget, pending, targets)
+        has_others |= pending->target->kind != TARGET_EXTENSION && !pending->target->is_test;
+    Selection selection = context->request->selection;
+    if (!has_others || has_names(context) || context->request->only_library || context->request->skips_extensions ||
+        (selection != SELECT_DEFAULT && selection != SELECT_ALL))
+        return;
+    FOR_EACH (PendingTarget, pending, targets) {
+        if (pending->target->kind != TARGET_EXTENSION || pending->target->table)
+            continue;
+        g_autoptr(GPtrArray) sources = predict_members_unprepared(pending);
+        g_autoptr(GError) error = NULL;
+        pending->lacks_python = !extension_settings_are_possible(pending, sources, &error);
+        if (error)
+            plan_say(context->plan, MESSAGE_NOTE, "the extension %s is left out: %s", pending->target->name,
+                     error->message);
+    }
+}
+
 static bool name_and_select(InferContext *context, GPtrArray *targets, GError **error)
 {
     targets_name(context, targets);
@@ -460,6 +501,7 @@ GPtrArray *discover_targets(InferContext *context, GError **error)
     if (!targets)
         return NULL;
     modules_predict(context);
+    leave_out_extensions(context, targets);
     name_and_select(context, targets, NULL);
     if (!has_too_many_for_sure(context, targets))
         confirm_programs(context, targets);

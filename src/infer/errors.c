@@ -3,6 +3,7 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "diagnose/removed_api.h"
+#include "infer/extension_link.h"
 #include "infer/mistakes/declared.h"
 #include "infer/mistakes/duplicates.h"
 #include "infer/mistakes/execution_spaces.h"
@@ -14,6 +15,8 @@
 
 static const char *table_of(const Target *target)
 {
+    if (target->kind == TARGET_EXTENSION)
+        return "[[extension]]";
     return target->kind != TARGET_PROGRAM ? "[lib]" : target->is_test ? "[[test]]" : "[[bin]]";
 }
 
@@ -293,9 +296,11 @@ void error_if_undefined(const SymbolResolver *resolver, const GPtrArray *unmet)
     g_autofree char *message = g_strdup_printf("nothing defines %u symbol%s that %s needs%s", count, text_plural(count),
                                                pending_target_title(pending), text->str);
     /* A shared library may count on its host for a symbol, and only the linker knows all that its flags can do. */
-    if (pending->target->kind == TARGET_SHARED_LIBRARY)
+    bool is_extension = pending->target->kind == TARGET_EXTENSION;
+    if (pending->target->kind == TARGET_SHARED_LIBRARY ||
+        (is_extension && extension_may_have_undefined(pending->target)))
         plan_say(pending->context->plan, MESSAGE_WARNING, "%s", message);
-    else if (has_link_flags)
+    else if (has_link_flags && !is_extension)
         pending->target->undefined_report = intern(message);
     else
         pending_target_fail(pending, "%s", message);

@@ -6,7 +6,7 @@
 #include "infer/definitions.h"
 #include "infer/describe.h"
 #include "infer/discovery.h"
-
+#include "infer/extension_settings.h"
 #include "infer/members.h"
 #include "infer/modules.h"
 #include "infer/open_macros.h"
@@ -45,6 +45,7 @@ static bool read_tree(InferContext *context, GError **error)
 static bool choose_configs(InferContext *context, GError **error)
 {
     Plan *plan = context->plan;
+    extensions_steer_toolchain(context);
     const Toolchain *toolchain = compile_config_toolchain(context, plan->manifest->settings, error);
     if (!toolchain)
         return false;

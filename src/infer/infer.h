@@ -12,6 +12,7 @@ struct InferRequest {
     const char *name;       /* in place of the manifest's or the folder's; may be NULL */
     const GPtrArray *names; /* targets or sources, as typed; may be NULL */
     Selection selection;
+    bool skips_extensions;
     const char *default_arch; /* may be NULL */
     Engine *engine;
 

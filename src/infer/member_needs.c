@@ -3,6 +3,7 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "infer/errors.h"
+#include "infer/extension_link.h"
 
 bool is_openmp_symbol(const char *symbol)
 {
@@ -98,6 +99,8 @@ void member_needs_resolve_link(const MemberSearch *search)
         objects,           settings->lib_dirs, flags, settings->libs, is_shared ? CUDART_SHARED : CUDART_STATIC,
         .symbols = symbols};
     link_line_free(pending->target->link_line);
-    pending->target->link_line =
-        link_line_resolve(compile_config_libraries(pending->context->plan, pending->target->toolchain), &inputs);
+    LibraryIndex *index = compile_config_libraries(pending->context->plan, pending->target->toolchain);
+    pending->target->link_line = pending->target->kind == TARGET_EXTENSION
+                                     ? extension_link_line(pending, index, &inputs, flags)
+                                     : link_line_resolve(index, &inputs);
 }

@@ -3,6 +3,7 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "infer/errors.h"
+#include "infer/extension_link.h"
 #include "infer/member_needs.h"
 #include "infer/mistakes/device_copies.h"
 #include "infer/overrides.h"
@@ -49,8 +50,9 @@ static bool add_first_members(MemberSearch *search)
         pending_target_start(pending, source, source == pending->main);
     if (pending->main) {
         PendingUnit *main = symbol_resolver_require(&search->resolver, pending->main);
-        member_search_add(search, main, "it defines main()", true);
-        if (main->ok && !main->has_main)
+        bool is_program = pending->target->kind == TARGET_PROGRAM;
+        member_search_add(search, main, is_program ? "it defines main()" : "the extension starts from it", true);
+        if (is_program && main->ok && !main->has_main)
             pending_target_fail(pending, "%s does not define main(), so it is no program", pending->main);
     }
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
@@ -195,8 +197,10 @@ static bool is_met_on_device(const MemberSearch *search, const SymbolReference *
 static GPtrArray *unmet_references(const MemberSearch *search)
 {
     g_autoptr(GHashTable) missing = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (const MissingSymbol, symbol, search->pending->target->link_line->missing)
-        g_hash_table_add(missing, (char *)symbol->symbol);
+    const Target *target = search->pending->target;
+    FOR_EACH (const MissingSymbol, symbol, target->link_line->missing)
+        if (target->kind != TARGET_EXTENSION || !symbol_is_of_interpreter(symbol->symbol))
+            g_hash_table_add(missing, (char *)symbol->symbol);
     GPtrArray *unmet = g_ptr_array_new();
     FOR_EACH (SymbolReference, reference, search->open)
         if (reference->on_device ? !reference->is_optional && !is_device_builtin(reference->symbol) &&
@@ -239,6 +243,9 @@ static void find_members(MemberSearch *search)
     for (;;) {
         follow_references(search);
         if (member_search_can_go_on(search) && (overrides_add_for_members(search) || overrides_add_registrants(search)))
+            continue;
+        if (member_search_can_go_on(search) && search->pending->target->kind == TARGET_EXTENSION &&
+            extension_add_entry_point(search))
             continue;
         if (!member_search_can_go_on(search))
             return;

@@ -88,7 +88,8 @@ bool overrides_add_for_libraries(MemberSearch *search)
     const LinkLine *line = pending->target->link_line;
     FOR_EACH (const Library, library, line->libraries) {
         const char *path = library->path ? tree_path(pending->context->tree, NULL, library->path) : NULL;
-        if (!path || library->is_cuda || library->is_system || (library->is_shared && path_is_outside(path)))
+        if (!path || library->is_cuda || library->is_system ||
+            (library->is_shared && (path_is_outside(path) || pending->target->kind == TARGET_EXTENSION)))
             continue;
         g_autoptr(GPtrArray) symbols = link_line_symbols_of(line, library);
         FOR_EACH (const Symbol, symbol, symbols) {

@@ -60,13 +60,18 @@ static void inherit_from_library(Settings *settings, const ManifestTarget *libra
         strlist_extend_once(own[i], theirs[i]);
 }
 
+static bool uses_library(const Target *target)
+{
+    return target->kind == TARGET_PROGRAM || target->kind == TARGET_EXTENSION;
+}
+
 bool pending_target_prepare(PendingTarget *pending)
 {
     Target *target = pending->target;
     if (pending->config || target->failed)
         return !target->failed;
     const ManifestTarget *library = manifest_library(pending->context->plan->manifest);
-    if (target->kind == TARGET_PROGRAM && pending->context->library_config)
+    if (uses_library(target) && pending->context->library_config)
         inherit_from_library(target->settings, library);
     adoption_prepare(pending);
     g_autoptr(GError) error = NULL;
@@ -74,13 +79,16 @@ bool pending_target_prepare(PendingTarget *pending)
     target->toolchain = pending->config ? pending->config->toolchain : pending->context->plan->toolchain;
     if (!pending->config)
         pending_target_fail(pending, "%s", error->message);
+    FOR_EACH (const char, source,
+              pending->config && target->kind == TARGET_EXTENSION ? pending->config->package_sources : NULL)
+        g_ptr_array_add(pending->chosen, (char *)tree_path(pending->context->tree, NULL, source));
     return pending->config;
 }
 
 static bool library_holds(const PendingTarget *pending, const char *source)
 {
     CompileConfig *config = pending->context->library_config;
-    if (!config || config == pending->config || pending->target->kind != TARGET_PROGRAM || source == pending->main)
+    if (!config || config == pending->config || !uses_library(pending->target) || source == pending->main)
         return false;
     const Settings *settings = manifest_library(pending->context->plan->manifest)->settings;
     return config->toolchain == pending->config->toolchain && !path_is_in_tests(source) &&

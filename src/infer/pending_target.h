@@ -1,6 +1,7 @@
 /* A target while it is being inferred. Sources are interned paths. */
 #pragma once
 #include "infer/pending_unit.h"
+#include "package/python.h"
 
 typedef struct {
     PendingUnit *unit;
@@ -11,12 +12,13 @@ typedef struct {
 struct PendingTarget {
     InferContext *context;
     Target *target;
-    const char *main;             /* a program's, or a module's source; NULL for a library */
+    const char *main;             /* a program's or an extension's, or a module's source; NULL for a library */
     const BuildProgram *build;    /* what it is in a build file, or NULL */
     GPtrArray *rivals;            /* of BuildProgram: what it could as well be */
     const BuildFile *left_out_by; /* NULL, or the file whose default options do not build it */
     const char *own_name;         /* NULL, or what tells it from other programs of the same main */
     bool is_further_run;          /* a test that only runs another target's program in another way */
+    bool lacks_python;            /* an extension beside other targets, whose environment is not here */
     bool is_wanted;
     bool is_in_plan; /* the plan has the target, and owns it */
 
@@ -26,6 +28,7 @@ struct PendingTarget {
     GHashTable *source_configs; /* source -> CompileConfig */
     GPtrArray *chosen;          /* the sources that the settings or the command line name */
     bool has_listed_sources;    /* a build file lists them all, so that no other overrides them or registers itself */
+    const Python *python;       /* of an extension */
     CodegenMode mode;
     GPtrArray *predicted; /* the sources that text says it needs */
 

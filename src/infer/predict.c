@@ -146,3 +146,11 @@ void predict_members(PendingTarget *pending)
     pending->mode = codegen_mode_under(pending->target->settings, guess.mode);
     candidate_set_clear(&guess.candidates);
 }
+
+GPtrArray *predict_members_unprepared(const PendingTarget *pending)
+{
+    PendingTarget guess = *pending;
+    guess.config = pending->config ?: pending->context->base_config;
+    predict_members(&guess);
+    return guess.predicted;
+}

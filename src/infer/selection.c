@@ -68,6 +68,8 @@ static bool is_covered(const InferRequest *request, const Target *target, bool h
 {
     if (request->only_library)
         return target->kind == TARGET_STATIC_LIBRARY || target->kind == TARGET_SHARED_LIBRARY;
+    if (request->selection == SELECT_EXTENSIONS || (request->skips_extensions && target->kind == TARGET_EXTENSION))
+        return target->kind == TARGET_EXTENSION && !request->skips_extensions;
     if (request->selection == SELECT_ALL || request->selection == SELECT_TESTS)
         return target->is_test || request->selection == SELECT_ALL;
     if (request->selection == SELECT_ONE_PROGRAM && target->kind != TARGET_PROGRAM)
@@ -83,11 +85,12 @@ void selection_mark(const InferContext *context, const GPtrArray *targets)
         has_only_tests &= pending->target->is_test || pending->left_out_by;
     FOR_EACH (PendingTarget, pending, targets)
         pending->is_wanted = !ptr_array_at(request->names, 0) && !missing_feature(pending) && !pending->left_out_by &&
-                             is_covered(request, pending->target, has_only_tests);
+                             !pending->lacks_python && is_covered(request, pending->target, has_only_tests);
     FOR_EACH (const char, name, request->names) {
         g_autoptr(GPtrArray) called = targets_called(context, targets, name);
         FOR_EACH (PendingTarget, pending, called)
-            pending->is_wanted = !missing_feature(pending);
+            pending->is_wanted =
+                !missing_feature(pending) && !(request->skips_extensions && pending->target->kind == TARGET_EXTENSION);
     }
 }
 
@@ -120,6 +123,15 @@ static bool refuse_name(const InferContext *context, const GPtrArray *targets, c
     return fail_usage(error, "there is no target %s\n  the targets here: %s", name, names->len ? listed : "none");
 }
 
+static bool refuse_extension(const PendingTarget *pending, GError **error)
+{
+    return fail(error,
+                "%s is a Python extension, which only Python runs and only a wheel carries\n"
+                "  to build it: cubuild build\n"
+                "  to pack it:  set build-backend = \"cubuild.backend\" in pyproject.toml, then run: pip wheel .",
+                pending->target->name);
+}
+
 static bool check_name(const InferContext *context, const GPtrArray *targets, const char *name, GError **error)
 {
     g_autoptr(GPtrArray) called = targets_called(context, targets, name);
@@ -131,6 +143,9 @@ static bool check_name(const InferContext *context, const GPtrArray *targets, co
     if (called->len == 1 && missing_feature(first))
         return fail(error, "%s needs the feature %s\n  add: --features %s", name, missing_feature(first),
                     missing_feature(first));
+    bool is_for_programs = context->request->selection == SELECT_ONE_PROGRAM || context->request->skips_extensions;
+    if (first->target->kind == TARGET_EXTENSION && is_for_programs)
+        return refuse_extension(first, error);
     if (context->request->selection == SELECT_TESTS && !first->target->is_test)
         return fail_usage(error, "%s is no test\n  to run it: cubuild run %s", name, name);
     if (context->request->selection == SELECT_ONE_PROGRAM && first->target->kind != TARGET_PROGRAM)
@@ -151,6 +166,16 @@ static bool refuse_nothing(const InferContext *context, const GPtrArray *targets
         if (missing_feature(pending))
             return fail(error, "nothing to build: %s needs a feature that is off\n  add: --features %s",
                         pending->target->name, missing_feature(pending));
+    if (context->request->selection == SELECT_EXTENSIONS)
+        return fail(error,
+                    "%s has no Python extension\n  no source has PYBIND11_MODULE, NB_MODULE, TORCH_LIBRARY or a "
+                    "PyInit_ function\n"
+                    "  if a macro hides that, add to " MANIFEST_FILE
+                    ":\n    [[extension]]\n    name = \"NAME\"\n    sources = [\"FOLDER\"]",
+                    tree->root);
+    FOR_EACH (const PendingTarget, pending, targets)
+        if (pending->target->kind == TARGET_EXTENSION)
+            return refuse_extension(pending, error);
     if (targets->len)
         return fail(error, "%s has no program to run\n  to build what it has: cubuild build", tree->root);
     g_autofree char *projects = list_some(tree->subprojects);

@@ -14,19 +14,15 @@ static void add_predicted(PendingTarget *pending, GHashTable *used)
         g_hash_table_add(used, (char *)pending->main);
     if (pending->target->kind == TARGET_MODULE)
         return;
-    /* An unwanted target is not worth its packages, and its text reads much the same without them. */
-    PendingTarget guess = *pending;
-    guess.config = pending->config ? pending->config : pending->context->base_config;
-    if (!pending->predicted)
-        predict_members(&guess);
-    FOR_EACH (const char, source, guess.predicted) {
-        const GArray *files = include_closure_of(guess.config, source)->files;
+    /* An unwanted target is not worth its packages. */
+    g_autoptr(GPtrArray) sources =
+        pending->predicted ? g_ptr_array_ref(pending->predicted) : predict_members_unprepared(pending);
+    FOR_EACH (const char, source, sources) {
+        const GArray *files = include_closure_of(pending->config ?: pending->context->base_config, source)->files;
         FOR_EACH_VALUE (const IncludedFile, file, files)
             if (file->certainty == ALWAYS)
                 g_hash_table_add(used, (char *)file->path);
     }
-    if (!pending->predicted)
-        g_ptr_array_unref(guess.predicted);
 }
 
 static bool selects_tests(const InferContext *context)
@@ -110,7 +106,8 @@ static int nearness(const char *left, const char *right)
 static int claim_of(const PendingTarget *pending, const char *source)
 {
     bool is_test = path_is_test(source);
-    if (pending->target->kind != TARGET_PROGRAM || (path_is_in_tests(source) && !pending->target->is_test))
+    bool takes_what_it_needs = pending->target->kind == TARGET_PROGRAM || pending->target->kind == TARGET_EXTENSION;
+    if (!takes_what_it_needs || (path_is_in_tests(source) && !pending->target->is_test))
         return 0;
     return 1 + 2 * nearness(source, pending->main) + (is_test == pending->target->is_test);
 }

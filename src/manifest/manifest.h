@@ -15,7 +15,7 @@
 #define CHECKOUT_MARK ".cubuild-checkout"
 #define EMULATED_SUFFIX "-emulated"
 
-typedef enum { MANIFEST_BIN, MANIFEST_TEST, MANIFEST_LIB, MANIFEST_MODULE } ManifestKind;
+typedef enum { MANIFEST_BIN, MANIFEST_TEST, MANIFEST_LIB, MANIFEST_MODULE, MANIFEST_EXTENSION } ManifestKind;
 
 /* How a test is started and judged. Strings are interned, and NULL when they are not set. */
 typedef struct {
@@ -34,7 +34,8 @@ typedef struct {
     ManifestKind kind;
     int line; /* of the table, in the project's own manifest */
     /* A program may lack `name`, `main` or both. Without `main` it is the program among its sources, else the program
-     * that inference calls `name`, else the only one. Without `name` it keeps the inferred one. The others have names.
+     * that inference calls `name`, else the only one. Without `name` it keeps the inferred one. So may an extension.
+     * The others have names.
      */
     const char *name;
     const char *main;            /* an existing file; of a module, its source */
@@ -42,14 +43,16 @@ typedef struct {
     const char *missing_feature; /* NULL, or a feature that it requires and that is off: then it is not built */
     bool is_alternative;         /* made by `each` */
 
-    bool is_shared;     /* library */
-    GPtrArray *headers; /* library: the public headers; empty leaves it to inference */
-    const char *format; /* module: "ptx", "cubin" or "fatbin" */
-    GPtrArray *args;    /* test */
-    TestTerms terms;    /* test */
-    double timeout;     /* test: seconds, 0 when not set */
-    Choice needs_gpu;   /* test */
-    guint gpus;         /* test: how many it needs at once, 0 when not set */
+    bool is_shared;          /* library */
+    GPtrArray *headers;      /* library: the public headers; empty leaves it to inference */
+    const char *format;      /* module: "ptx", "cubin" or "fatbin" */
+    const char *limited_api; /* extension: the oldest Python that it is to serve, as "3.9"; or NULL */
+    bool lists_sources;      /* extension: its own table has `sources` */
+    GPtrArray *args;         /* test */
+    TestTerms terms;         /* test */
+    double timeout;          /* test: seconds, 0 when not set */
+    Choice needs_gpu;        /* test */
+    guint gpus;              /* test: how many it needs at once, 0 when not set */
 } ManifestTarget;
 
 /* A [[file]] table. */
@@ -103,7 +106,7 @@ typedef struct {
      * keeps one that matches nothing. `exclude` holds patterns. A path in `libs` or `packages` has a slash. */
     Settings *settings;
     Settings *overrides;
-    GPtrArray *targets;     /* of ManifestTarget: the library, then bins, tests and modules as written */
+    GPtrArray *targets;     /* of ManifestTarget: the library, then bins, tests, modules and extensions as written */
     GPtrArray *file_tables; /* of ManifestSources */
     CacheConfig cache;
 

@@ -24,9 +24,10 @@ typedef enum {
     IN_SOURCE = 1 << 8,
     IN_DEPENDENCY = 1 << 12,
     IN_STEP = 1 << 13,
+    IN_EXTENSION = 1 << 14,
     IN_FILES = IN_CONFIG | IN_TOP,
     IN_PROGRAMS = IN_BIN | IN_TEST,
-    IN_TARGETS = IN_PROGRAMS | IN_LIB | IN_MODULE,
+    IN_TARGETS = IN_PROGRAMS | IN_LIB | IN_MODULE | IN_EXTENSION,
     IN_PROJECT = IN_TOP | IN_TARGETS | IN_FEATURE | IN_PROFILE,
     IN_SETTINGS = IN_PROJECT | IN_CONFIG,
     ANYWHERE = IN_SETTINGS | IN_SOURCE | IN_DEPENDENCY | IN_STEP,
@@ -46,6 +47,10 @@ typedef struct {
 static const TextRule file_name = {.regex = "^(?![.-])[^/\\\\[:cntrl:]]{1,200}$",
                                    .meaning = "a file name with no slash or leading dot or dash"};
 static const TextRule word = {.regex = "^\\w[\\w-]{0,99}$", .meaning = "made of letters, digits, - and _"};
+static const TextRule module_name = {.regex = "^[a-z_]\\w*(\\.[a-z_]\\w*)*$",
+                                     .meaning = "a name that Python can import, such as pkg._C"};
+static const TextRule python_version = {.regex = "^3\\.([2-9]|[1-9]\\d)$",
+                                        .meaning = "a version of Python 3, such as 3.10"};
 static const TextRule any_text = {.regex = "^"};
 static const TextRule assignment = {.regex = "^[^=]+=", .meaning = "of the form NAME=value"};
 static const TextRule library_kind = {"static, shared"};
@@ -61,7 +66,9 @@ static const TextRule cache_size = {.regex = "^\\d{1,9}(\\.\\d+)? ?([kmgt]i?)?b?
 
 /* The keys that are no settings. A string without a rule must not be empty. */
 static const Key plain_keys[] = {
-    {"name", IN_TOP | IN_TARGETS, TEXT, "\"app\"", &file_name},
+    {"name", IN_TOP | (IN_TARGETS & ~IN_EXTENSION), TEXT, "\"app\"", &file_name},
+    {"name", IN_EXTENSION, TEXT, "\"pkg._C\"", &module_name},
+    {"limited-api", IN_EXTENSION, TEXT, "\"3.10\"", &python_version},
     {"main", IN_PROGRAMS, TEXT, "\"src/main.cu\""},
     {"each", IN_PROGRAMS, TEXTS, "[\"naive.cu\", \"tiled.cu\"]"},
     {"kind", IN_LIB, TEXT, "\"shared\"", &library_kind},
@@ -105,6 +112,7 @@ static const Key plain_keys[] = {
     {"bin", IN_TOP, TABLES, "[[bin]]", .inside = IN_BIN},
     {"test", IN_TOP, TABLES, "[[test]]", .inside = IN_TEST},
     {"module", IN_TOP, TABLES, "[[module]]", .inside = IN_MODULE},
+    {"extension", IN_TOP, TABLES, "[[extension]]", .inside = IN_EXTENSION},
     {"file", IN_TOP, TABLES, "[[file]]", .inside = IN_SOURCE},
     {"generate", IN_TOP, TABLES, "[[generate]]", .inside = IN_STEP},
     {"dependencies", IN_TOP, NAMED_TABLES, "[dependencies.NAME]", .inside = IN_DEPENDENCY},

@@ -17,7 +17,7 @@ void manifest_target_free(void *data)
     g_free(target);
 }
 
-/* A [[bin]], [[test]], [lib] or [[module]] that is being read. */
+/* A [[bin]], [[test]], [lib], [[module]] or [[extension]] that is being read. */
 typedef struct {
     const ManifestLayers *layers;
     const ManifestFile *file;
@@ -212,6 +212,14 @@ static bool read_module(const TargetTable *from, GError **error)
     return fill_target(from, target, error);
 }
 
+static bool read_extension(const TargetTable *from, GError **error)
+{
+    ManifestTarget *target = add_target(from, toml_text(from->table, "name"), NULL);
+    target->limited_api = intern(toml_text(from->table, "limited-api"));
+    target->lists_sources = ptr_array_at(toml_items(from->table, "sources"), 0);
+    return fill_target(from, target, error);
+}
+
 static bool is_program(const ManifestTarget *target)
 {
     return target->kind == MANIFEST_BIN || target->kind == MANIFEST_TEST;
@@ -219,7 +227,9 @@ static bool is_program(const ManifestTarget *target)
 
 static bool have_one_output(const ManifestTarget *first, const ManifestTarget *second)
 {
-    if (is_program(first) != is_program(second) || g_strcmp0(first->format, second->format) != 0)
+    if (is_program(first) != is_program(second) ||
+        (first->kind == MANIFEST_EXTENSION) != (second->kind == MANIFEST_EXTENSION) ||
+        g_strcmp0(first->format, second->format) != 0)
         return false;
     if (first->name || second->name)
         return g_strcmp0(first->name, second->name) == 0;
@@ -312,6 +322,9 @@ bool layers_read_targets(const ManifestLayers *layers, const ManifestFile *file,
             return false;
     FOR_EACH (const TomlNode, table, toml_items(file->top, "module"))
         if (!read_module(&(TargetTable){layers, file, table, MANIFEST_MODULE}, error))
+            return false;
+    FOR_EACH (const TomlNode, table, toml_items(file->top, "extension"))
+        if (!read_extension(&(TargetTable){layers, file, table, MANIFEST_EXTENSION}, error))
             return false;
     FOR_EACH (ManifestTarget, target, layers->manifest->targets) {
         g_autoptr(Settings) own = target->settings;

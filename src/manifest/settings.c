@@ -87,6 +87,10 @@ const Setting setting_table[] = {
     {"emulate-checks", FIELD(emulate_checks), MERGE_REPLACE, AFFECTS_LINKS, "\"memcheck\"",
      .flag = {"emulate-checks", "With --emulate, build in memcheck, racecheck, initcheck or synccheck", "CHECK"},
      .rule = &checks, .is_for_all_targets = true},
+    {"python", FIELD(python), MERGE_REPLACE, AFFECTS_LINKS, "\"python3.12\"",
+     .flag = {"python", "Build extensions for this interpreter or environment", "NAME|PATH"}, .reading = READ_TOOL},
+    {"for-wheel", FIELD(for_wheel), MERGE_REPLACE, AFFECTS_LINKS, "true",
+     .flag = {"for-wheel", "Keep this machine's paths out of extensions"}},
     {NULL},
 };
 
@@ -220,6 +224,8 @@ void settings_add_package(Settings *settings, const Package *package)
     merge_list(settings->libs, package->libs, MERGE_UNION);
     merge_list(settings->nvcc_flags, package->nvcc_flags, MERGE_UNION);
     strlist_extend(settings->host_flags, package->host_flags);
+    FOR_EACH (const char, folder, package->system_include_dirs)
+        strlist_add_once(settings->host_flags, intern_printf("-isystem%s", folder));
     FOR_EACH (const char, folder, package->late_include_dirs) {
         g_autofree char *flag = g_strconcat("-idirafter", folder, NULL);
         strlist_add_once(settings->host_flags, flag);

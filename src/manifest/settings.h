@@ -13,8 +13,9 @@ typedef struct {
     char *std;          /* "c++20" */
     char *cudart;       /* "static" or "shared" */
     char *fast_compile; /* nvcc's -Ofc level: "min", "mid" or "max" */
+    char *python;       /* the interpreter that extensions are for */
     char *emulate_checks;
-    Choice emulate, rdc, lto, openmp, fast_math, as_cuda, as_cxx, build_files;
+    Choice emulate, rdc, lto, openmp, fast_math, as_cuda, as_cxx, build_files, for_wheel;
     /* Lists of strings, never NULL. Paths are relative to the project's root, or absolute. */
     GPtrArray *defines, *undefines, *include, *sources, *exclude, *libs, *lib_dirs, *packages;
     GPtrArray *nvcc_flags, *host_flags, *link_flags;

@@ -59,7 +59,7 @@ static Package *find_installed(PackageSearch *search)
     Package *package = find_in_prefixes(search, root_variable);
     if (!package)
         package = find_in_prefixes(search, home_variable);
-    if (!package)
+    if (!package && !search->skips_wheels)
         package = package_from_wheels(search);
     if (!package)
         package = find_in_prefixes(search, "CONDA_PREFIX");
@@ -124,10 +124,9 @@ static void refuse(const PackageSearch *search, char **row, GError **error)
     fail(error, "%s", message->str);
 }
 
-Package *package_find(const char *name, const char *root, const Toolkit *toolkit, GError **error)
+static Package *find_by_name(const char *name, const char *root, const Toolkit *toolkit, bool skips_wheels,
+                             GError **error)
 {
-    if (strchr(name, '/'))
-        return find_project(name, root, error);
     g_autofree char *bare_name = package_bare_name(name);
     char **row = find_row(bare_name);
     g_auto(GStrv) pkg_config_names = row ? g_strsplit(row[PKG_CONFIG], " ", -1) : g_strsplit(name, ",", 1);
@@ -136,7 +135,8 @@ Package *package_find(const char *name, const char *root, const Toolkit *toolkit
     g_autoptr(GPtrArray) near_misses = strlist_new();
     g_autoptr(GPtrArray) site_dirs = strlist_new();
     PackageSearch search = {
-        name, bare_name, root, toolkit, pkg_config_names, libraries, row ? row[HEADER] : "", near_misses, site_dirs,
+        name,        bare_name, root,         toolkit, pkg_config_names, libraries, row ? row[HEADER] : "",
+        near_misses, site_dirs, skips_wheels,
     };
     Package *package = has_requirement(name) ? package_from_pkg_config(&search, NULL) : find_installed(&search);
     /* A name with no library anywhere may stand for headers alone. */
@@ -147,6 +147,16 @@ Package *package_find(const char *name, const char *root, const Toolkit *toolkit
     if (!package)
         refuse(&search, row, error);
     return package;
+}
+
+Package *package_find(const char *name, const char *root, const Toolkit *toolkit, GError **error)
+{
+    return strchr(name, '/') ? find_project(name, root, error) : find_by_name(name, root, toolkit, false, error);
+}
+
+Package *package_find_without_wheels(const char *name, const char *root, const Toolkit *toolkit)
+{
+    return find_by_name(name, root, toolkit, true, NULL);
 }
 
 Package *package_with_header(const char *header, const char *root, const Toolkit *toolkit)

@@ -12,7 +12,8 @@
 Package *package_new(const char *name)
 {
     return heap_copy((Package){intern(name), .include_dirs = strlist_new(), .late_include_dirs = strlist_new(),
-                               .source_dirs = strlist_new(), .defines = strlist_new(), .nvcc_flags = strlist_new(),
+                               .source_dirs = strlist_new(), .system_include_dirs = strlist_new(),
+                               .sources = strlist_new(), .defines = strlist_new(), .nvcc_flags = strlist_new(),
                                .host_flags = strlist_new(), .link_flags = strlist_new(), .libs = strlist_new(),
                                .lib_dirs = strlist_new()});
 }
@@ -24,6 +25,8 @@ void package_free(Package *package)
     g_ptr_array_unref(package->include_dirs);
     g_ptr_array_unref(package->late_include_dirs);
     g_ptr_array_unref(package->source_dirs);
+    g_ptr_array_unref(package->system_include_dirs);
+    g_ptr_array_unref(package->sources);
     g_ptr_array_unref(package->defines);
     g_ptr_array_unref(package->nvcc_flags);
     g_ptr_array_unref(package->host_flags);
@@ -39,6 +42,7 @@ void package_merge(Package *package, const Package *other)
         package->std = other->std;
     strlist_extend_once(package->include_dirs, other->include_dirs);
     strlist_extend_once(package->late_include_dirs, other->late_include_dirs);
+    strlist_extend_once(package->system_include_dirs, other->system_include_dirs);
     strlist_extend_once(package->defines, other->defines);
     strlist_extend_once(package->nvcc_flags, other->nvcc_flags);
     strlist_extend(package->host_flags, other->host_flags);

@@ -11,6 +11,7 @@ typedef struct {
     const char *header;                   /* a pattern under include/, or "" */
     GPtrArray *near_misses;               /* sentences about installs that will not do */
     GPtrArray *site_dirs;                 /* the Python environments that were searched */
+    bool skips_wheels;
 } PackageSearch;
 
 /* In lower case, with _ for - and ., and without "nvidia_", "lib" or "_cu13". */

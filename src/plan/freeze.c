@@ -57,6 +57,8 @@ static void add_identity(GPtrArray *additions, const ManifestTarget *table, cons
     if (target->kind == TARGET_MODULE && !table) {
         add(additions, "source", ADDITION_TEXT, first->source);
         add(additions, "format", ADDITION_TEXT, path_extension(target->output) + 1);
+    } else if (target->kind == TARGET_EXTENSION && !(table && table->name)) {
+        add(additions, "name", ADDITION_TEXT, target->name);
     } else if (target->kind == TARGET_PROGRAM) {
         if (!table)
             add(additions, "name", ADDITION_TEXT, target->name);
@@ -145,7 +147,7 @@ static GPtrArray *manifest_additions(const Manifest *manifest, const Target *tar
     add_identity(additions, table, target);
 
     FOR_EACH (const Unit, unit, target->units)
-        if (!(has_main && unit == target->units->pdata[0]) &&
+        if (!(has_main && unit == target->units->pdata[0]) && !unit->is_supplied &&
             (!strlist_has(declared->sources, unit->source) || strlist_has(flags->sources, unit->source)))
             add(additions, "sources", ADDITION_LIST, unit->source);
     add_all(additions, "include", flags->include);
@@ -188,7 +190,7 @@ static const char *section_of(const Target *target)
 {
     if (target->kind == TARGET_PROGRAM)
         return target->is_test ? "test" : "bin";
-    return target->kind == TARGET_MODULE ? "module" : "lib";
+    return target->kind == TARGET_MODULE || target->kind == TARGET_EXTENSION ? target_kind_name(target->kind) : "lib";
 }
 
 static char *key_line(const Addition *addition, bool may_wrap)
@@ -210,7 +212,9 @@ static void describe(GPtrArray *lines, const Target *target, const Addition *add
 static void add_file_tables(FileTables *tables, const Plan *plan, const Target *target, GPtrArray *added)
 {
     const ManifestTarget *table = target->table;
-    const char *name = table ? table->name : target->kind == TARGET_PROGRAM ? target->name : NULL;
+    const char *name = table                                                                ? table->name
+                       : target->kind == TARGET_PROGRAM || target->kind == TARGET_EXTENSION ? target->name
+                                                                                            : NULL;
     FOR_EACH (const Unit, unit, target->units) {
         if (!unit->extra || unit->settings)
             continue;

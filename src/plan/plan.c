@@ -154,6 +154,8 @@ const char *plan_heading(const Plan *plan)
 
 char *target_file_name(const Target *target)
 {
+    if (target->kind == TARGET_EXTENSION)
+        return g_strconcat(text_replace(target->name, ".", "/"), target->suffix ?: ".so", NULL);
     if (target->kind == TARGET_MODULE && target->table)
         return g_strconcat(target->name, ".", target->table->format, NULL);
     if (target->kind == TARGET_PROGRAM || target->kind == TARGET_MODULE)
@@ -164,5 +166,10 @@ char *target_file_name(const Target *target)
 
 const char *target_kind_name(TargetKind kind)
 {
-    return kind == TARGET_PROGRAM ? "program" : kind == TARGET_MODULE ? "module" : "library";
+    static const char *const names[] = {[TARGET_PROGRAM] = "program",
+                                        [TARGET_STATIC_LIBRARY] = "library",
+                                        [TARGET_SHARED_LIBRARY] = "library",
+                                        [TARGET_MODULE] = "module",
+                                        [TARGET_EXTENSION] = "extension"};
+    return names[kind];
 }

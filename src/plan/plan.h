@@ -22,6 +22,7 @@ typedef struct {
     GPtrArray *guarded_dirs;
     const Settings *settings; /* NULL, or the library's when a program takes this source from a [lib] that differs */
     bool is_indispensable;    /* of an archive: it registers itself or replaces a default, so no linker would take it */
+    bool is_supplied;         /* by a package or by cubuild, so that no manifest need list it */
     /* Both NULL, or what a build file, a [[file]] table or inference gives this source beyond those, and the two
      * merged. */
     Settings *extra, *with_extra;
@@ -30,12 +31,19 @@ typedef struct {
     const char *why_rebuilt; /* NULL when `object` was up to date */
 } Unit;
 
-typedef enum { TARGET_PROGRAM, TARGET_STATIC_LIBRARY, TARGET_SHARED_LIBRARY, TARGET_MODULE } TargetKind;
+typedef enum {
+    TARGET_PROGRAM,
+    TARGET_STATIC_LIBRARY,
+    TARGET_SHARED_LIBRARY,
+    TARGET_MODULE,
+    TARGET_EXTENSION
+} TargetKind;
 
 typedef struct {
     const char *name;
     TargetKind kind;
     const char *output; /* "target/release/dice"; a module's extension gives its format */
+    const char *suffix; /* of an extension's file, once its interpreter is known */
     bool is_test;
     const ManifestTarget *table; /* NULL when it is only inferred; it has a test's timeout */
     const Toolchain *toolchain;  /* the plan's, unless its table asks for another */
@@ -65,6 +73,7 @@ typedef enum {
     SELECT_DEFAULT,     /* every target but the tests */
     SELECT_TESTS,       /* only the tests; named targets must be tests too */
     SELECT_ALL,         /* both */
+    SELECT_EXTENSIONS,  /* only the Python extensions, with their modules */
     SELECT_ONE_PROGRAM, /* the only program, with its modules; none or several is an error */
 } Selection;
 
@@ -138,7 +147,7 @@ bool path_is_test(const char *path);
 
 Target *target_new(TargetKind kind, const Settings *settings);
 void target_free(Target *target);
-/* Its path under the profile's folder: "dice", "libdice.so", "dice.ptx". */
+/* Its path under the profile's folder: "dice", "libdice.so", "dice.ptx", "games/dice.abi3.so". */
 char *target_file_name(const Target *target);
-/* "program", "library" or "module" */
+/* "program", "library", "module" or "extension" */
 const char *target_kind_name(TargetKind kind);

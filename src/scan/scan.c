@@ -54,6 +54,34 @@ static Traits traits_of(const Scanner *scanner, Token token, const char *name)
     return (Traits){is_launch || is_qualifier ? ALWAYS : NEVER, is_pragma || is_attribute ? ALWAYS : NEVER};
 }
 
+static void notice_entry(Scanner *scanner, Token token)
+{
+    Token macro = scanner->before[1];
+    if (token.kind != TOKEN_WORD || !token_is(scanner->before[0], "(") || scanner->lexer.in_directive)
+        return;
+    ExtensionEntry entry = {.certainty = scanner->certainty};
+    if (token_in(macro, "TORCH_LIBRARY", "STABLE_TORCH_LIBRARY"))
+        entry.kind = ENTRY_OPERATORS;
+    else if (token_in(macro, "TORCH_LIBRARY_IMPL", "TORCH_LIBRARY_FRAGMENT", "STABLE_TORCH_LIBRARY_IMPL",
+                      "STABLE_TORCH_LIBRARY_FRAGMENT"))
+        entry.kind = ENTRY_KERNELS;
+    else if (!token_in(macro, "PYBIND11_MODULE", "NB_MODULE"))
+        return;
+    entry.name = token_name(token);
+    g_array_append_val(scanner->scan->entries, entry);
+}
+
+static void find_entry_functions(Scan *scan)
+{
+    FOR_EACH_VALUE (const Definition, definition, scan->definitions) {
+        if (!g_str_has_prefix(definition->name, "PyInit_"))
+            continue;
+        ExtensionEntry entry = {ENTRY_MODULE, intern(definition->name + strlen("PyInit_")), definition->certainty,
+                                true};
+        g_array_append_val(scan->entries, entry);
+    }
+}
+
 static void notice_patterns(Scanner *scanner, Token token)
 {
     Scan *scan = scanner->scan;
@@ -93,6 +121,7 @@ static void notice(Scanner *scanner, Token token, bool is_use, Traits *traits)
     traits->cuda = MAX(traits->cuda, MIN(own.cuda, scanner->certainty));
     traits->openmp = MAX(traits->openmp, MIN(own.openmp, scanner->certainty));
     notice_patterns(scanner, token);
+    notice_entry(scanner, token);
     memmove(scanner->before + 1, scanner->before, 2 * sizeof token);
     scanner->before[0] = token;
 }
@@ -205,6 +234,7 @@ static Scan *scan_once(const GString *lines, bool trusts_margin, bool *is_whole,
 {
     Scan *scan = heap_copy((Scan){.includes = g_array_new(false, false, sizeof(Include)),
                                   .definitions = g_array_new(false, false, sizeof(Definition)),
+                                  .entries = g_array_new(false, false, sizeof(ExtensionEntry)),
                                   .uses = g_ptr_array_new(),
                                   .declared = g_ptr_array_new(),
                                   .device_declared = g_ptr_array_new(),
@@ -239,6 +269,7 @@ Scan *scan_text(const char *text, size_t size)
         scan = scan_once(lines, true, &is_whole, NULL);
     }
     scan->is_utf16 = is_utf16;
+    find_entry_functions(scan);
     return scan;
 }
 
@@ -254,6 +285,7 @@ void scan_free(Scan *scan)
 {
     g_array_unref(scan->includes);
     g_array_unref(scan->definitions);
+    g_array_unref(scan->entries);
     g_ptr_array_unref(scan->uses);
     g_ptr_array_unref(scan->declared);
     g_ptr_array_unref(scan->device_declared);

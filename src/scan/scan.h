@@ -19,9 +19,27 @@ typedef struct {
     bool is_device, is_kernel;
 } Definition;
 
+/* What makes a source part of a Python extension. */
+typedef enum {
+    ENTRY_MODULE,    /* PYBIND11_MODULE, NB_MODULE or a PyInit_ function */
+    ENTRY_OPERATORS, /* TORCH_LIBRARY */
+    ENTRY_KERNELS,   /* TORCH_LIBRARY_IMPL and TORCH_LIBRARY_FRAGMENT, which add to such a library */
+} EntryKind;
+
+/* Stands for the name that the build gives the module. */
+#define TORCH_NAME_MACRO "TORCH_EXTENSION_NAME"
+
+typedef struct {
+    EntryKind kind;
+    const char *name; /* of the module, or of the operators' namespace */
+    Certainty certainty;
+    bool is_function; /* and no macro's work */
+} ExtensionEntry;
+
 typedef struct {
     GArray *includes;           /* of Include */
     GArray *definitions;        /* of Definition */
+    GArray *entries;            /* of ExtensionEntry */
     GPtrArray *uses;            /* the words of bodies, initialisers and macros, each once */
     GPtrArray *declared;        /* functions without a body, and extern variables */
     GPtrArray *device_declared; /* those of them that are __device__ or __constant__ */

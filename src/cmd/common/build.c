@@ -141,6 +141,7 @@ static int run_project(void (*run)(const ProjectRequest *, Build *), const Build
                                         .name = options->name,
                                         .names = request->targets,
                                         .selection = request->selection,
+                                        .skips_extensions = request->skips_extensions,
                                         .default_arch = request->default_arch,
                                         .on_toolchain = print_heading,
                                         .on_abandoned = print_messages},

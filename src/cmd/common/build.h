@@ -24,6 +24,7 @@ typedef struct {
     Selection selection;
     const char *default_profile; /* when no flag or variable names one; NULL: release */
     const char *default_arch;    /* when no flag, variable or manifest names one; NULL: the local GPUs */
+    bool skips_extensions;
 } BuildRequest;
 
 /* Infers and builds. NULL means that there is no plan at all. Otherwise some targets may still have failed: see

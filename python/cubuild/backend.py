@@ -1,0 +1,209 @@
+"""The build backend, for `build-backend = "cubuild.backend"` in pyproject.toml. See PEP 517, PEP 621 and PEP 660."""
+
+from __future__ import annotations
+
+import fnmatch
+import importlib.util
+import json
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from packaging import tags
+
+from ._program import Artifact, BuildError, build, program_path
+from ._project import Project, read_toml
+from ._wheel import metadata_files, stem, write_sdist, write_wheel
+
+__all__ = [
+    "build_editable",
+    "build_sdist",
+    "build_wheel",
+    "prepare_metadata_for_build_editable",
+    "prepare_metadata_for_build_wheel",
+]
+
+ConfigSettings = Mapping[str, "str | list[str]"]
+# They belong to the machine's driver, and a copy elsewhere breaks every program that loads it.
+DRIVER_LIBRARIES = ("libcuda.so*", "libnvidia-*.so*", "libnvcuvid.so*", "libnvoptix.so*")
+# What other builds leave among the sources.
+OLD_EXTENSIONS = ("*.cpython-*.so", "*.abi3.so", "*.pypy*.so")
+# An editable install builds with these as they were, unless they are set then.
+REMEMBERED_VARIABLES = ("TORCH_CUDA_ARCH_LIST", "CUDA_HOME", "CUBUILD_ARCH", "CUBUILD_CUDA", "CUBUILD_HOST_COMPILER")
+
+
+@contextmanager
+def project_here() -> Iterator[Project]:
+    """Installers show all that a backend prints, where a traceback would bury the message."""
+    try:
+        yield Project(Path.cwd())
+    except BuildError as error:
+        if not error.log:
+            sys.exit(f"error: {error}")
+        if "is not installed for" in error.log:
+            sys.exit(
+                "note: an installer builds in an environment of its own, which has only what [build-system] requires\n"
+                "  add the package there, or build against your environment: pip install --no-build-isolation ."
+            )
+        sys.exit(1)
+
+
+def options_of(settings: ConfigSettings | None) -> list[str]:
+    """`-C arch=90` is `--arch=90`, and `-C args='...'` is any words."""
+    options = []
+    for key, values in (settings or {}).items():
+        for value in [values] if isinstance(values, str) else values:
+            flag = f"--{key.lstrip('-')}"
+            options += shlex.split(value) if key == "args" else [f"{flag}={value}" if value else flag]
+    return options
+
+
+def check_same_torch() -> None:
+    """pip may have fetched one PyTorch to build with, and then install the extension beside another."""
+    spec = importlib.util.find_spec("torch")
+    installed = Path(sysconfig.get_path("platlib"), "torch", "version.py")
+    if not spec or not spec.origin or not installed.exists():
+        return
+    fetched = Path(spec.origin).with_name("version.py")
+    if fetched.exists() and fetched.read_bytes() != installed.read_bytes():
+        raise BuildError(
+            f"the PyTorch to build with, in {fetched.parent}, is not the one in {installed.parent}\n"
+            "  an extension loads only with the PyTorch that it was built with\n"
+            "  to build with yours: pip install --no-build-isolation ."
+        )
+
+
+def build_extensions(project: Project, options: list[str]) -> tuple[list[Artifact], list[Artifact]]:
+    """The extensions, and the files of kernels that they load."""
+    check_same_torch()
+    artifacts = build(project.root.name, project.root, options, verbose=True)
+    extensions = [artifact for artifact in artifacts if artifact.kind == "extension"]
+    return extensions, [artifact for artifact in artifacts if artifact.kind == "module"]
+
+
+def tag_of(project: Project, extensions: list[Artifact]) -> str:
+    """Only a tool such as auditwheel can tell that a wheel is fit for a manylinux tag."""
+    own = next(tag for tag in tags.sys_tags() if tag.platform.startswith("linux"))
+    if not all(extension.path.name.endswith(".abi3.so") for extension in extensions):
+        return str(own)
+    tables = read_toml(project.root / "cubuild.toml")["extension"]
+    oldest = max(int(table["limited-api"].partition(".")[2]) for table in tables if "limited-api" in table)
+    return f"cp3{oldest}-abi3-{own.platform}"
+
+
+def matches(path: Path, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatch.fnmatch(path.name, pattern) for pattern in patterns)
+
+
+def python_files(project: Project, packages: list[Path]) -> Iterator[tuple[str, Path]]:
+    for path in project.files():
+        package = next((package for package in packages if path.is_relative_to(package)), None)
+        if package and matches(path, DRIVER_LIBRARIES):
+            print(f"warning: {path.relative_to(project.root)} is the driver's, and is left out", file=sys.stderr)
+        elif package and not matches(path, (*OLD_EXTENSIONS, ".gitignore")):
+            yield path.relative_to(package.parent).as_posix(), path
+
+
+def warn_of_paths(project: Project, extension: Artifact) -> None:
+    contents = extension.path.read_bytes()
+    for folder in {project.root, Path(sys.prefix), Path.home()}:
+        if len(folder.parts) > 2 and os.fsencode(f"{folder}/") in contents:
+            print(
+                f"warning: {extension.name} holds the path {folder}, from a macro, a flag or the kernels' line numbers",
+                file=sys.stderr,
+            )
+
+
+def build_wheel(
+    wheel_directory: str, config_settings: ConfigSettings | None = None, metadata_directory: str | None = None
+) -> str:
+    with project_here() as project:
+        metadata = project.metadata()
+        extensions, modules = build_extensions(project, ["--extensions", "--for-wheel", *options_of(config_settings)])
+        packages = project.packages(extension.name for extension in extensions)
+        files = dict(python_files(project, packages))
+        for extension in extensions:
+            warn_of_paths(project, extension)
+            folder = Path(*extension.name.split(".")[:-1])
+            files.pop((folder / f"{extension.name.rpartition('.')[2]}.so").as_posix(), None)
+            files.update({(folder / file.path.name).as_posix(): file.path for file in [extension, *modules]})
+            if f"{extension.name.replace('.', '/')}/__init__.py" in files:
+                raise BuildError(
+                    f"the package {extension.name} would hide the extension of that name\n"
+                    f'  add to cubuild.toml:\n    [[extension]]\n    name = "{extension.name}._C"'
+                )
+        return write_wheel(wheel_directory, metadata, project.root, tag_of(project, extensions), files)
+
+
+def header_copies() -> Iterator[tuple[str, Path]]:
+    """Projects need these only to build, so they may be in no environment but the installer's."""
+    for name in ("pybind11", "nanobind"):
+        spec = importlib.util.find_spec(name)
+        folder = Path(spec.origin).parent if spec and spec.origin else None
+        for path in folder.rglob("*") if folder else ():
+            if folder and path.is_file() and "__pycache__" not in path.parts:
+                yield f"headers/{name}/{path.relative_to(folder.parent).as_posix()}", path
+
+
+def build_editable(
+    wheel_directory: str, config_settings: ConfigSettings | None = None, metadata_directory: str | None = None
+) -> str:
+    with project_here() as project:
+        metadata = project.metadata()
+        options = ["--extensions", *options_of(config_settings)]
+        extensions, _ = build_extensions(project, options)
+        packages = project.packages(extension.name for extension in extensions)
+        variables = {name: os.environ[name] for name in REMEMBERED_VARIABLES if name in os.environ}
+        if nvcc := shutil.which("nvcc"):
+            variables["CUDACXX"] = os.path.abspath(nvcc)
+        description = {
+            "root": str(project.root),
+            "options": options,
+            "variables": variables,
+            "packages": {package.name.removesuffix(".py"): str(package.parent) for package in packages},
+            "extensions": {extension.name: str(extension.path) for extension in extensions},
+        }
+        carried: dict[str, Path | bytes] = {
+            "__init__.py": b"",
+            "bin/cubuild": program_path(),
+            "finder/__init__.py": Path(__file__).with_name("_editable.py"),
+            "finder/_program.py": Path(__file__).with_name("_program.py"),
+            "finder/project.json": json.dumps(description, indent=2).encode(),
+            **dict(header_copies()),
+        }
+        home = f"_{stem(metadata).partition('-')[0]}_editable"
+        files = {f"{home}/{name}": file for name, file in carried.items()}
+        files[f"{home}.pth"] = f"import {home}.finder; {home}.finder.install()\n".encode()
+        return write_wheel(wheel_directory, metadata, project.root, tag_of(project, extensions), files)
+
+
+def build_sdist(sdist_directory: str, config_settings: ConfigSettings | None = None) -> str:
+    with project_here() as project:
+        metadata = project.metadata()
+        output = Path(sdist_directory).absolute()
+        files = {
+            name: path
+            for name, path in project.source_files(metadata).items()
+            if not matches(path, (*DRIVER_LIBRARIES, *OLD_EXTENSIONS))
+            and not (path.parent == output and matches(path, ("*.whl", "*.tar.gz")))
+        }
+        return write_sdist(sdist_directory, metadata, files)
+
+
+def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: ConfigSettings | None = None) -> str:
+    """Lets an installer resolve the dependencies before anything is compiled."""
+    with project_here() as project:
+        metadata = project.metadata()
+        for name, file in metadata_files(metadata, project.root).items():
+            path = Path(metadata_directory, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(file if isinstance(file, bytes) else file.read_bytes())
+        return f"{stem(metadata)}.dist-info"
+
+
+prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
