@@ -9,7 +9,11 @@ from statistics import median
 from results import Results, Row, Run
 from scenarios import NAMES
 
-COLUMNS = {"Plain nvcc": ("ninja", "nvcc", "setup.py"), "with ccache": ("ccache",), "with sccache": ("sccache",)}
+COLUMNS = {
+    "Plain nvcc": ("ninja", "nvcc", "setup.py", "load"),
+    "with ccache": ("ccache",),
+    "with sccache": ("sccache",),
+}
 VARIANTS = {"first": "first edit", "constant": "a constant", "statement": "a statement", "": ""}
 # The chart has no background, and these stand out from both a white and a nearly black one.
 TEXT, BAR, MARK = "#747c87", "#2f81f7", "#d9730d"

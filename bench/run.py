@@ -12,6 +12,7 @@ from pathlib import Path
 import processes
 import report
 import same_code
+from load import Load
 from results import Results, Row
 from scenarios import NAMES, PROJECTS, Prepare, Project
 from tools import BareNvcc, CMake, Cubuild, Launched, SetupPy, Tool, call, install_peers, install_torch
@@ -24,9 +25,10 @@ PEERS = ["ninja", "ccache", "sccache"]
 def tools_for(project: Project, folder: Path, archs: list[int], options: argparse.Namespace) -> list[Tool]:
     """cubuild comes first."""
     cubuild, ours, theirs = options.cubuild, folder / "cubuild", folder / "peer"
-    if project.tools == "setup.py":
+    if project.tools in ("setup.py", "load"):
         python = options.python or install_torch(options.peers_folder / "torch")
-        return [SetupPy(cubuild, python, ours, archs), SetupPy(None, python, theirs, archs)]
+        way = Load if project.tools == "load" else SetupPy
+        return [way(cubuild, python, ours, archs), way(None, python, theirs, archs)]
     if project.tools == "launcher":
         return [Launched(cubuild, ours), Launched(None, theirs)]
     if project.tools == "nvcc":

@@ -36,7 +36,7 @@ class Project:
     name: str  # of its cold build, as a scenario
     title: str  # likewise; empty if that is not reported
     files: Callable[[], dict[str, str]]
-    tools: str  # "cmake", "nvcc", "launcher" or "setup.py"
+    tools: str  # "cmake", "nvcc", "launcher", "setup.py" or "load"
     scenarios: list[Scenario] = field(default_factory=list)
     peers: tuple[str, ...] = ("ninja", "ccache", "sccache")  # of those that CMake drives
     takes_three_archs: bool = False
@@ -120,6 +120,19 @@ PROJECTS = [
         partial(workloads.stored, "extension"),
         "setup.py",
         kernel_and_host("torch", "PyTorch extension", "leaky.cu", "slope", "input.numel()", "0.25f"),
+    ),
+    Project(
+        "load-cold",
+        "PyTorch's load, cold",
+        partial(workloads.stored, "extension"),
+        "load",
+        [
+            *kernel_and_host("load", "PyTorch's load", "leaky.cu", "slope", "input.numel()", "0.25f"),
+            Scenario(
+                "load-binding", "PyTorch's load, binding edit", "edit", insertions("bindings.cpp", "Scales", "{} ")
+            ),
+            Scenario("load-nothing", "PyTorch's load, nothing to do", "again", repeats(2, lambda _: None)),
+        ],
     ),
     Project(
         "headers-cold",

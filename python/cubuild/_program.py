@@ -62,6 +62,9 @@ def build(
     """Runs `cubuild build` for this interpreter. With `verbose`, its messages appear as they come."""
     command = [str(program_path()), "build", "--json", "--python", sys.executable, *options]
     env = {**os.environ, **(variables or {})}
+    if sys.prefix != sys.base_prefix:
+        # As if the environment were active, so that a [[generate]] step's python3 is this one.
+        env["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), env.get("PATH", os.defpath)])
     if env.get("MAX_JOBS", "").isdigit() and int(env["MAX_JOBS"]) > 0:
         command[2:2] = ["--jobs", env["MAX_JOBS"]]
     lines = []

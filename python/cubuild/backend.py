@@ -13,6 +13,7 @@ import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from packaging import tags
 
@@ -109,6 +110,23 @@ def python_files(project: Project, packages: list[Path]) -> Iterator[tuple[str, 
             yield path.relative_to(package.parent).as_posix(), path
 
 
+def dependency_licences(project: Project) -> Iterator[tuple[str, Path]]:
+    """Their code is in the extensions."""
+    for path in sorted(project.root.glob("target/.dependencies/*/*")):
+        if path.is_file() and path.name.upper().startswith(("LICENSE", "LICENCE", "COPYING", "NOTICE")):
+            yield f"licenses/dependencies/{path.parent.name}/{path.name}", path
+
+
+def refuse_credentials(project: Project) -> None:
+    for name, entry in read_toml(project.root / "cubuild.toml").get("dependencies", {}).items():
+        url = urlsplit(str(entry.get("git", "")) if isinstance(entry, dict) else "")
+        if url.password or (url.scheme.startswith("http") and (url.username or url.query)):
+            raise BuildError(
+                f"cubuild.toml has a credential in the URL of {name}, and a source archive would publish it\n"
+                "  take it out of the URL, and leave it to a credential helper of git"
+            )
+
+
 def warn_of_paths(project: Project, extension: Artifact) -> None:
     contents = extension.path.read_bytes()
     for folder in {project.root, Path(sys.prefix), Path.home()}:
@@ -127,6 +145,7 @@ def build_wheel(
         extensions, modules = build_extensions(project, ["--extensions", "--for-wheel", *options_of(config_settings)])
         packages = project.packages(extension.name for extension in extensions)
         files = dict(python_files(project, packages))
+        files.update({f"{stem(metadata)}.dist-info/{name}": path for name, path in dependency_licences(project)})
         for extension in extensions:
             warn_of_paths(project, extension)
             folder = Path(*extension.name.split(".")[:-1])
@@ -185,6 +204,7 @@ def build_editable(
 def build_sdist(sdist_directory: str, config_settings: ConfigSettings | None = None) -> str:
     with project_here() as project:
         metadata = project.metadata()
+        refuse_credentials(project)
         output = Path(sdist_directory).absolute()
         files = {
             name: path

@@ -352,7 +352,8 @@ static void on_pipeline(const Pipeline *pipeline, void *data)
     const Step *first = reason ? NULL : steps_find(pipeline->steps, STEP_PREPROCESS);
     compilation->compiler->cuda_compiles_waiting += is_cuda_object(compilation);
     /* Where the last compile's Inputs did not suffice, only the preprocessed text can find its result. */
-    bool may_skip_pass = steps_find(pipeline->steps, STEP_SOURCE) && !last.was_untrusted;
+    bool may_skip_pass =
+        steps_find(pipeline->steps, STEP_SOURCE) && !last.was_untrusted && !compilation->request.has_large_headers;
     double seconds =
         first ? compilation_step_seconds(compilation, first) + compilation_seconds_after(compilation, first) : 1;
     /* After an edit there is most often one such source, and it need not wait until all others have been checked. */

@@ -37,6 +37,8 @@ typedef struct {
     bool only_parks;
     /* FileRead.is_system has to be the compiler's own word, as for -MMD. Else it may be judged by the folder. */
     bool tells_system_headers;
+    /* Of a C++ source: they are worth a precompiled header, and so a preprocessing pass. */
+    bool has_large_headers;
 } CompileRequest;
 
 /* The tool, its flags, and the option that selects the product. */

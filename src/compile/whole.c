@@ -3,6 +3,7 @@
 #include "base/strlist.h"
 #include "compile/assembler.h"
 #include "compile/depfile.h"
+#include "compile/source_pch.h"
 #include "engine/action.h"
 #include "os/file.h"
 
@@ -42,11 +43,30 @@ static void cache_after_second_pass(const StepRun *pass, Action *compile)
     compilation_submit(compilation, action, on_second_pass, heap_copy(unconfirmed));
 }
 
+typedef struct {
+    StepRun *run;
+    SourcePch *pch; /* or NULL */
+    bool uses_pch;
+} SourceCompile;
+
+static void compile_source(StepRun *run, Intermediate *text, bool may_use_pch);
+
 static void on_source_compiled(Action *action, void *data)
 {
-    StepRun *run = data;
+    g_autofree SourceCompile *compile = data;
+    g_autoptr(SourcePch) pch = compile->pch;
+    StepRun *run = compile->run;
     Compilation *compilation = run->compilation;
     StepRun *pass = compilation->runs->pdata[run->index - 1];
+    if (compile->uses_pch && !action->cached && !action_is_silent(action)) {
+        action->has_key = action->has_silent_key = false;
+        compile_source(run, compilation_intermediate(compilation, run->step->inputs->pdata[0]), false);
+        return;
+    }
+    if (action->ok)
+        compilation->history.host_warns = !action_is_silent(action);
+    if (pch && !action->cached && action_is_silent(action))
+        source_pch_note_compile(pch);
     /* The key is the pass's text, but the compiler read the files again. */
     if (!action->cached &&
         (inputs_changed_during(compilation->inputs, compilation) || inputs_changed_during(pass->inputs, compilation))) {
@@ -60,12 +80,9 @@ static void on_source_compiled(Action *action, void *data)
     step_run_keep_outputs(run, action);
 }
 
-void source_step_advance(StepRun *run)
+static void compile_source(StepRun *run, Intermediate *text, bool may_use_pch)
 {
     Compilation *compilation = run->compilation;
-    Intermediate *text = compilation_intermediate(compilation, run->step->inputs->pdata[0]);
-    if (!text)
-        return;
     const StepRun *pass = compilation->runs->pdata[run->index - 1];
     Hasher key;
     bool is_cacheable = step_run_start_key(run, "source compile", &key) && inputs_were_steady(pass->inputs);
@@ -78,8 +95,19 @@ void source_step_advance(StepRun *run)
     inputs_add_contents_to(pass->inputs, &key);
     if (is_cacheable)
         step_run_set_keys(run, action, &key, intermediate_keys(text, false), true);
+    SourceCompile compile = {run};
+    if (may_use_pch && is_cacheable && !*pass->err)
+        compile.pch = source_pch_new(run, text->contents);
+    compile.uses_pch = compile.pch && !compilation->history.host_warns && source_pch_use(compile.pch, action);
     assembler_watch(compilation, action, false);
-    step_run_submit(run, action, on_source_compiled, run);
+    step_run_submit(run, action, on_source_compiled, heap_copy(compile));
+}
+
+void source_step_advance(StepRun *run)
+{
+    Intermediate *text = compilation_intermediate(run->compilation, run->step->inputs->pdata[0]);
+    if (text)
+        compile_source(run, text, run->compilation->request.has_large_headers);
 }
 
 bool source_step_repeats(const StepRun *pass)

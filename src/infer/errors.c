@@ -3,13 +3,13 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "diagnose/removed_api.h"
-#include "infer/extension_link.h"
 #include "infer/mistakes/declared.h"
 #include "infer/mistakes/duplicates.h"
 #include "infer/mistakes/execution_spaces.h"
 #include "infer/mistakes/near_miss.h"
 #include "manifest/toml.h"
 #include "os/file.h"
+#include "os/wildcard.h"
 
 #define MOST_LISTED 8
 
@@ -270,6 +270,15 @@ static bool explain_reference(GString *text, Advice *advice, const SymbolResolve
     return is_known;
 }
 
+/* An extension that counts on the process for a symbol has to say so, or it would only fail to be imported. */
+static bool allows_undefined(const Target *target)
+{
+    FOR_EACH (const char, flag, target->settings->link_flags)
+        if (wildcard_matches_any("*-z,undefs* *-zundefs* *--unresolved-symbols=ignore*", flag))
+            return true;
+    return false;
+}
+
 void error_if_undefined(const SymbolResolver *resolver, const GPtrArray *unmet)
 {
     PendingTarget *pending = resolver->pending;
@@ -297,8 +306,7 @@ void error_if_undefined(const SymbolResolver *resolver, const GPtrArray *unmet)
                                                pending_target_title(pending), text->str);
     /* A shared library may count on its host for a symbol, and only the linker knows all that its flags can do. */
     bool is_extension = pending->target->kind == TARGET_EXTENSION;
-    if (pending->target->kind == TARGET_SHARED_LIBRARY ||
-        (is_extension && extension_may_have_undefined(pending->target)))
+    if (pending->target->kind == TARGET_SHARED_LIBRARY || (is_extension && allows_undefined(pending->target)))
         plan_say(pending->context->plan, MESSAGE_WARNING, "%s", message);
     else if (has_link_flags && !is_extension)
         pending->target->undefined_report = intern(message);

@@ -77,14 +77,6 @@ bool symbol_is_of_interpreter(const char *symbol)
     return g_regex_match_simple("^_?Py[A-Z_]", symbol, G_REGEX_RAW, 0);
 }
 
-bool extension_may_have_undefined(const Target *target)
-{
-    FOR_EACH (const char, flag, target->settings->link_flags)
-        if (wildcard_matches_any("*-z,undefs* *-zundefs* *--unresolved-symbols=ignore*", flag))
-            return true;
-    return false;
-}
-
 /* Where NVIDIA's wheels put a library, as seen from site-packages. Before CUDA 13 each had a folder of its own. */
 static const char *nvidia_wheel_folder(const Library *library, const Toolkit *toolkit)
 {
@@ -140,6 +132,17 @@ static void report_outsider(PendingTarget *pending, const Library *library)
                  pending->target->name, library->path, path_name(library->path));
 }
 
+static void add_nvidia_wheel(GPtrArray *entries, const PendingTarget *pending, const Library *library)
+{
+    const char *place = nvidia_wheel_folder(library, pending->target->toolchain->toolkit);
+    add_place(entries, pending->target, place);
+    if (!strlist_has(pending->given->packages, "torch"))
+        plan_say(pending->context->plan, MESSAGE_NOTE,
+                 "%s needs lib%s, which its wheel does not hold\n  depend on NVIDIA's wheel of it in pyproject.toml, "
+                 "or the loader has to find a toolkit's",
+                 pending->target->name, library->name);
+}
+
 static GPtrArray *run_path_in_wheel(PendingTarget *pending, const LinkLine *line)
 {
     GPtrArray *entries = strlist_new();
@@ -151,7 +154,7 @@ static GPtrArray *run_path_in_wheel(PendingTarget *pending, const LinkLine *line
         if (place)
             add_place(entries, pending->target, place);
         if (library->is_cuda)
-            add_place(entries, pending->target, nvidia_wheel_folder(library, pending->target->toolchain->toolkit));
+            add_nvidia_wheel(entries, pending, library);
         else if (!place)
             report_outsider(pending, library);
     }

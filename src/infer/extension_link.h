@@ -6,7 +6,5 @@
 /* Sees to it that Python can import the members under the target's name. Returns whether that took another member. */
 bool extension_add_entry_point(MemberSearch *search);
 bool symbol_is_of_interpreter(const char *symbol);
-/* Whether the user's flags let an extension count on the process for symbols. */
-bool extension_may_have_undefined(const Target *target);
 /* Resolves the target's link line. It may add to `flags`, which are those of the inputs. */
 LinkLine *extension_link_line(PendingTarget *pending, LibraryIndex *index, const LinkInputs *inputs, GPtrArray *flags);

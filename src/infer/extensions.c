@@ -10,7 +10,7 @@
 #define PACKAGE_MARK "__init__.py"
 
 /* The first that is of this kind, or NULL. */
-static const ExtensionEntry *entry_of(Tree *tree, const char *source, EntryKind kind)
+static const ExtensionEntry *entry_of(Tree *tree, const char *source, ExtensionEntryKind kind)
 {
     FOR_EACH_VALUE (const ExtensionEntry, entry, tree_scan(tree, source)->entries)
         if (entry->kind == kind)
@@ -98,7 +98,7 @@ static const char *name_for(const InferContext *context, const char *source, boo
 static GPtrArray *leading_sources(Tree *tree, const GPtrArray *sources)
 {
     GPtrArray *leading = g_ptr_array_new();
-    for (EntryKind kind = ENTRY_MODULE; kind <= ENTRY_KERNELS && !leading->len; kind++)
+    for (ExtensionEntryKind kind = ENTRY_MODULE; kind <= ENTRY_KERNELS && !leading->len; kind++)
         FOR_EACH (char, source, sources)
             if (entry_of(tree, source, kind))
                 g_ptr_array_add(leading, source);
@@ -247,7 +247,7 @@ bool extensions_add(InferContext *context, GPtrArray *targets, GError **error)
             return false;
         add(context, extensions, table, main);
     }
-    for (EntryKind kind = ENTRY_MODULE; kind <= ENTRY_KERNELS; kind++) {
+    for (ExtensionEntryKind kind = ENTRY_MODULE; kind <= ENTRY_KERNELS; kind++) {
         FOR_EACH (const char, source, starts) {
             if (!entry_of(context->tree, source, kind) || g_hash_table_contains(context->claimed_sources, source))
                 continue;

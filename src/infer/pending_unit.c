@@ -245,6 +245,12 @@ static void on_compiled(const CompileResult *result, void *data)
         conclude(unit, result);
 }
 
+static bool has_large_headers(const CompileConfig *config)
+{
+    const GPtrArray *packages = config->settings->packages;
+    return !config->toolchain->host->is_clang && (strlist_has(packages, "torch") || strlist_has(packages, "pybind11"));
+}
+
 static void submit(PendingUnit *unit, Try kind)
 {
     bool is_probe = kind != TRY_COMPILE;
@@ -283,7 +289,8 @@ static void submit(PendingUnit *unit, Try kind)
                               .output = is_probe ? NULL : output,
                               .portable = true,
                               .library = library && unit->language == LANGUAGE_CUDA ? library->name : NULL,
-                              .keep_equal_output = true};
+                              .keep_equal_output = true,
+                              .has_large_headers = unit->language == LANGUAGE_CXX && has_large_headers(config)};
     bool is_first = !unit->command;
     g_clear_pointer(&unit->command, g_ptr_array_unref);
     unit->command = compile_request_command(&request);

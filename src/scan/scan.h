@@ -24,13 +24,13 @@ typedef enum {
     ENTRY_MODULE,    /* PYBIND11_MODULE, NB_MODULE or a PyInit_ function */
     ENTRY_OPERATORS, /* TORCH_LIBRARY */
     ENTRY_KERNELS,   /* TORCH_LIBRARY_IMPL and TORCH_LIBRARY_FRAGMENT, which add to such a library */
-} EntryKind;
+} ExtensionEntryKind;
 
 /* Stands for the name that the build gives the module. */
 #define TORCH_NAME_MACRO "TORCH_EXTENSION_NAME"
 
 typedef struct {
-    EntryKind kind;
+    ExtensionEntryKind kind;
     const char *name; /* of the module, or of the operators' namespace */
     Certainty certainty;
     bool is_function; /* and no macro's work */
