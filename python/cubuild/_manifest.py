@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import json
 import re
 import shlex
@@ -72,8 +71,8 @@ def table(heading: str, keys: Mapping[str, object]) -> str:
     return "\n".join([heading, *lines, "", ""])
 
 
-def literally(paths: Iterable[Path]) -> list[str]:
-    return [glob.escape(str(path)) for path in paths]
+def texts(paths: Iterable[Path]) -> list[str]:
+    return [str(path) for path in paths]
 
 
 def unoptimised(*flags: str) -> list[str]:
@@ -96,21 +95,24 @@ class Recipe:
         cuda = [source for source in self.sources if source.suffix == ".cu"]
         host = [source for source in self.sources if source.suffix != ".cu"]
         # The sources are all that there is: nothing is to be drawn in from their folders, or switched on for them.
-        project = {"exclude": ["*"], "build-files": False, "openmp": False, "as-cxx": True}
-        target = {
-            "name": self.name,
-            "sources": literally(self.sources),
-            "include": [str(folder) for folder in self.include],
-            "packages": ["torch"] if self.has_torch else [],
+        project = {
+            "exclude": ["*"],
+            "build-files": False,
+            "openmp": False,
+            "as-cxx": True,
+            "include": texts(self.include),
+            "packages": ["torch", "python"] if self.has_torch else ["python"],
             # The process may have a symbol that no library on the line has, as PyTorch's OpenMP does.
             "link-flags": self.link_flags if self.is_program else [*self.link_flags, "-Wl,-z,undefs"],
         }
         text = table("# Written by cubuild.load.", project)
-        text += table("[[bin]]" if self.is_program else "[[extension]]", target)
+        text += table(
+            "[[bin]]" if self.is_program else "[[extension]]", {"name": self.name, "sources": texts(self.sources)}
+        )
         if host:
             flags = [*unoptimised(*self.host_flags), *self.host_flags]
-            text += table("[[file]]", {"paths": literally(host), "host-flags": flags})
+            text += table("[[file]]", {"paths": texts(host), "host-flags": flags})
         if cuda:
             level = unoptimised(*(part for flag in self.nvcc_flags for part in re.split("[=, ]", flag)))
-            text += table("[[file]]", {"paths": literally(cuda), "host-flags": level, "nvcc-flags": self.nvcc_flags})
+            text += table("[[file]]", {"paths": texts(cuda), "host-flags": level, "nvcc-flags": self.nvcc_flags})
         return text
