@@ -27,6 +27,10 @@ class Finder:
         if name in extensions:
             return importlib.util.spec_from_file_location(name, self.extension(name))
         if name in self.project["packages"]:
+            # A package may load its extension as a file, and never import it.
+            for extension in extensions:
+                if extension.startswith(f"{name}."):
+                    self.extension(extension)
             return importlib.machinery.PathFinder.find_spec(name, [self.project["packages"][name]])
         # A package that holds nothing but an extension has no folder in the project.
         is_parent = any(extension.startswith(f"{name}.") for extension in extensions)

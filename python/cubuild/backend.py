@@ -169,6 +169,20 @@ def header_copies() -> Iterator[tuple[str, Path]]:
                 yield f"headers/{name}/{path.relative_to(folder.parent).as_posix()}", path
 
 
+def link_into_package(project: Project, packages: list[Path], extension: Artifact) -> None:
+    """Many packages look for their extension beside their own files, to give it to torch.ops.load_library."""
+    *parents, _ = extension.name.split(".")
+    for package in packages:
+        link = package.parent.joinpath(*parents, extension.path.name)
+        if parents[:1] != [package.name] or not link.parent.is_dir():
+            continue
+        if link.exists() and not link.is_symlink():
+            shown = shlex.quote(str(link.relative_to(project.root)))
+            raise BuildError(f"{shown} is from another build, and would go stale\n  remove it: rm {shown}")
+        link.unlink(missing_ok=True)
+        link.symlink_to(os.path.relpath(extension.path, link.parent.resolve()))
+
+
 def build_editable(
     wheel_directory: str, config_settings: ConfigSettings | None = None, metadata_directory: str | None = None
 ) -> str:
@@ -177,6 +191,8 @@ def build_editable(
         options = ["--extensions", *options_of(config_settings)]
         extensions, _ = build_extensions(project, options)
         packages = project.packages(extension.name for extension in extensions)
+        for extension in extensions:
+            link_into_package(project, packages, extension)
         variables = {name: os.environ[name] for name in REMEMBERED_VARIABLES if name in os.environ}
         if nvcc := shutil.which("nvcc"):
             variables["CUDACXX"] = os.path.abspath(nvcc)

@@ -163,6 +163,9 @@ static GPtrArray *run_path_in_wheel(PendingTarget *pending, const LinkLine *line
 
 LinkLine *extension_link_line(PendingTarget *pending, LibraryIndex *index, const LinkInputs *inputs, GPtrArray *flags)
 {
+    FOR_EACH_VALUE (const Member, member, pending->members)
+        if (pending->objection_to_kernels && pending_unit_object(member->unit)->has_device_code)
+            pending_target_fail(pending, "%s", pending->objection_to_kernels);
     /* An extension that uses no CUDA then loads with a PyTorch that has none. */
     if (!strlist_has(pending->given->link_flags, "-Wl,--no-as-needed") &&
         strlist_has(pending->given->packages, "torch"))

@@ -122,6 +122,15 @@ static void add_torch_defaults(Settings *defaults, const PendingTarget *pending)
         strlist_add(defaults->libs, "torch_python");
 }
 
+/* Only the objects may show that the extension needs it. */
+static bool has_cuda_source(const Tree *tree)
+{
+    FOR_EACH (const char, source, tree->sources)
+        if (g_str_equal(path_extension(source), ".cu"))
+            return true;
+    return false;
+}
+
 static bool fit_torch(PendingTarget *pending, const Needs *needs, GError **error)
 {
     const Python *python = pending->python;
@@ -140,8 +149,15 @@ static bool fit_torch(PendingTarget *pending, const Needs *needs, GError **error
                     "  or leave the file out: add exclude = [\"%s\"] to " MANIFEST_FILE,
                     needs->cuda_file, torch.version, torch.folder, python_install_command(python, "torch"),
                     needs->cuda_file);
-    return !needs->cuda_file ||
-           fit_toolchain(pending->target->settings, pending->context->plan->manifest->overrides, &torch, error);
+    if (!needs->cuda_file && !has_cuda_source(pending->context->tree))
+        return true;
+    g_autoptr(GError) objection = NULL;
+    if (torch.cuda.major)
+        fit_toolchain(pending->target->settings, pending->context->plan->manifest->overrides, &torch, &objection);
+    if (objection && needs->cuda_file)
+        return fail(error, "%s", objection->message);
+    pending->objection_to_kernels = objection ? intern(objection->message) : NULL;
+    return true;
 }
 
 static bool limit_api(Settings *defaults, const PendingTarget *pending, GError **error)

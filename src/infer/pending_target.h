@@ -29,6 +29,7 @@ struct PendingTarget {
     GPtrArray *chosen;          /* the sources that the settings or the command line name */
     bool has_listed_sources;    /* a build file lists them all, so that no other overrides them or registers itself */
     const Python *python;       /* of an extension */
+    const char *objection_to_kernels; /* NULL, or why the toolchain would not do if an extension had any */
     CodegenMode mode;
     GPtrArray *predicted; /* the sources that text says it needs */
 

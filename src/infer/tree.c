@@ -79,7 +79,7 @@ static bool is_repository(const char *folder)
 static GPtrArray *find_ancestors(const char *root)
 {
     GPtrArray *ancestors = strlist_new();
-    for (const char *folder = root; !is_repository(folder);) {
+    for (const char *folder = root; !is_repository(folder) && !g_str_equal(path_name(folder), LOADER_FOLDER);) {
         g_autofree char *marker = g_build_filename(folder, ".git", NULL);
         observe_path(marker);
         if (folder_is_too_wide(folder) || folder_is_too_wide(path_folder(folder))) {

@@ -75,7 +75,8 @@ static bool add_file(ManifestLayers *layers, const char *path, bool is_config, G
 static bool add_manifests_down_to(ManifestLayers *layers, const char *folder, GError **error)
 {
     const char *parent = path_folder(folder);
-    bool is_top = g_str_equal(parent, folder) || file_exists_in(folder, CHECKOUT_MARK);
+    bool is_top = g_str_equal(parent, folder) || file_exists_in(folder, CHECKOUT_MARK) ||
+                  g_str_equal(path_name(folder), LOADER_FOLDER);
     if (!is_top && !add_manifests_down_to(layers, parent, error))
         return false;
     g_autofree char *path = g_build_filename(folder, MANIFEST_FILE, NULL);

@@ -5,6 +5,8 @@
 #include "toolchain/toolchain.h"
 
 #define MANIFEST_FILE "cubuild.toml"
+/* Holds the projects that cubuild.load writes, which take no manifest and no header from the folders above it. */
+#define LOADER_FOLDER ".cubuild"
 #define LOCK_FILE_NAME "cubuild.lock"
 /* As a manifest spells them. The first holds a link to each dependency, and the second what the steps made. */
 #define DEPENDENCY_FOLDER "target/.dependencies"

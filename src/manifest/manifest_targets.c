@@ -283,12 +283,14 @@ static bool read_file_table(Manifest *manifest, const ManifestFile *file, const 
 Settings *manifest_source_settings(const Manifest *manifest, const ManifestTarget *table, const char *source)
 {
     Settings *settings = NULL;
+    /* A path outside the project stays absolute if it was written so. */
+    g_autofree char *absolute = manifest->file_tables->len ? g_canonicalize_filename(source, manifest->root) : NULL;
     /* A table for one target replaces those for all. */
     for (int for_all = 0; for_all < 2 && !settings; for_all++) {
         FOR_EACH (const ManifestSources, files, manifest->file_tables) {
             bool applies =
                 for_all ? !files->target : table && files->target && g_strcmp0(files->target, table->name) == 0;
-            if (!applies || !strlist_has(files->paths, source))
+            if (!applies || !(strlist_has(files->paths, source) || strlist_has(files->paths, absolute)))
                 continue;
             settings = settings ?: settings_new();
             settings_merge(settings, files->settings);

@@ -171,6 +171,7 @@ def test_installers(project, tmp_path, wheels, installer):
     assert run(tmp_path / "editable/bin/show", env={"CUBUILD_REBUILD": "0"}).stdout == "now 1\n"
     assert run(tmp_path / "editable/bin/show").stdout == "now 2\n"
     assert run(tmp_path / "plain/bin/show").stdout == "value 1\n"
+    assert (project / "src/my_pkg" / f"_core{SUFFIX}").samefile(project / "target/release/my_pkg" / f"_core{SUFFIX}")
     write(project, {"csrc/n.h": "#error broken\n"})
     assert "#error broken" in run(tmp_path / "editable/bin/show", status=1).stderr
 

@@ -4,14 +4,19 @@ import os
 import re
 import shutil
 import sys
+import zipfile
 
 import pytest
 from emulation_support import WITHOUT_GPU
+from python_support import TORCH_PYTHON, with_package
 from support import ROOT, cubuild, cubuild_json, has_gpu, run
 
 EXAMPLES = ROOT / "examples"
 # The environment that `make demo-libcudf` makes, unless another is named.
 CUDF_ENV = os.environ.get("CUBUILD_TEST_CUDF", ROOT / "build" / "libcudf-cu13")
+
+# A clone of CUTLASS with its tags, which git is to take in place of the public one.
+CUTLASS = os.environ.get("CUBUILD_TEST_CUTLASS")
 
 
 @pytest.fixture
@@ -78,3 +83,24 @@ def test_cudf_with_or_without_gpu(examples):
     cubuild("build", cwd=examples / "cudf", env={"VIRTUAL_ENV": CUDF_ENV})
     said = run("env", "-i", examples / "cudf/target/release/cudf", cwd=examples / "cudf").stdout
     check(said, "Lagos,20\nLima,31\nOslo,12", r"libcudf is linked and loaded, but there is no GPU to run it on\.")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (CUTLASS and TORCH_PYTHON.exists()), reason="it needs PyTorch, and CUBUILD_TEST_CUTLASS")
+def test_activations_with_or_without_gpu(examples, tmp_path):
+    folder = examples / "activations"
+    env = {
+        **with_package(),
+        "GIT_CONFIG_COUNT": 1,
+        "GIT_CONFIG_KEY_0": f"url.file://{CUTLASS}.insteadOf",
+        "GIT_CONFIG_VALUE_0": "https://github.com/NVIDIA/cutlass.git",
+    }
+    # The backend runs here, and builds for the interpreter that has PyTorch.
+    script = f"import cubuild.backend as b; print(b.build_wheel('dist', {{'python': {str(TORCH_PYTHON)!r}}}))"
+    name = run(sys.executable, "-c", script, cwd=folder, env=env, timeout=3600).stdout.strip()
+    zipfile.ZipFile(folder / "dist" / name).extractall(tmp_path / "site")
+    check(
+        run(TORCH_PYTHON, folder / "tests/compare.py", env={"PYTHONPATH": tmp_path / "site"}).stdout,
+        r"gelu and silu give PyTorch's own results\.",
+        r"The operators are loaded, but there is no GPU to run them on\.",
+    )

@@ -59,6 +59,13 @@ def test_names(project, files, name):
     assert value_of(project, name) == 42
 
 
+def test_a_source_outside_the_project_takes_its_own_settings(project):
+    manifest = f"[[extension]]\nsources = ['{project}/m.c']\n[[file]]\npaths = ['{project}/m.c']\ndefines = ['N=6']\n"
+    write(project, {"m.c": module("m", "N"), "inner/cubuild.toml": manifest})
+    cubuild("build", cwd=project / "inner")
+    assert value_of(project / "inner", "m") == 6
+
+
 def test_the_limited_api(project):
     manifest = "[[extension]]\nlimited-api = '3.9'\n"
     write(project, {"m.c": module("m", "Py_LIMITED_API"), "cubuild.toml": manifest})

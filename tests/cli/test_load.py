@@ -39,6 +39,7 @@ def test_flags_are_read_as_pytorch_reads_them(flags, archs, others):
 def test_an_edit_is_loaded_in_the_same_process(project):
     table = "inline int *table() {{ static int values[] = {{{}}}; return values; }}\n"
     files = {"a [1]/m.cpp": module(None, "table()[0] + EXTRA", '#include "table.h"'), "inc/table.h": table.format(1)}
+    files["cubuild.toml"] = "defines = ['values=not inherited']\n"
     script = f"""
         def load():
             return cubuild.load("m", "a [1]/m.cpp", ["-DEXTRA=10"], extra_include_paths=["inc"], build_directory="out")

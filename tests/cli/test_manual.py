@@ -53,7 +53,7 @@ def test_the_reference_has_every_command_with_its_flags():
 
 
 def test_the_reference_has_exactly_the_variables_of_the_program():
-    sources = [*ROOT.glob("src/**/*.[ch]"), *ROOT.glob("runtime/**/*.[ch]")]
+    sources = [*ROOT.glob("src/**/*.[ch]"), *ROOT.glob("runtime/**/*.[ch]"), *ROOT.glob("python/**/*.py")]
     in_code = {name for path in sources for name in re.findall(r'"(CUBUILD_[A-Z_]+)["=]', path.read_text())}
     in_reference = set(re.findall(r"CUBUILD_[A-Z_]+", (ROOT / "docs" / "commands.md").read_text()))
     assert in_reference == in_code - PLACEHOLDERS
@@ -65,7 +65,16 @@ def test_the_reference_has_exactly_the_variables_of_the_program():
         ("config/cubuild/config.toml", ""),
         *(
             ("cubuild.toml", table)
-            for table in ("", "[[bin]]", "[lib]", "[[module]]", "[[test]]", "[features.a]", "[profile.a]")
+            for table in (
+                "",
+                "[[bin]]",
+                "[lib]",
+                "[[module]]",
+                "[[extension]]",
+                "[[test]]",
+                "[features.a]",
+                "[profile.a]",
+            )
         ),
     ],
 )
