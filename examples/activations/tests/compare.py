@@ -1,8 +1,7 @@
 """Compares the installed operators with PyTorch's own."""
 
-import torch
-
 import activations
+import torch
 
 if not torch.cuda.is_available():
     print("The operators are loaded, but there is no GPU to run them on.")
