@@ -73,6 +73,7 @@ typedef struct {
     const char *parameters; /* In host memory, aligned to 64 bytes. */
     uint64_t id;            /* %gridid */
     uint64_t workspace;     /* %envreg1:%envreg2. Zero unless the launch is cooperative. */
+    void *children;         /* Collects the work that its threads launch. */
 } EmuGrid;
 
 struct EmuBlock {

@@ -69,7 +69,7 @@ static cudaError_t allocate_pitched(void **pointer, size_t *pitch, struct cudaEx
     size_t row = (extent.width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
     REQUIRE(row >= extent.width && !__builtin_mul_overflow(row, extent.height, &request.size) &&
                 !__builtin_mul_overflow(request.size, extent.depth, &request.size),
-            cudaErrorMemoryAllocation);
+            cudaErrorInvalidValue);
     request.kind = EMU_DEVICE_MEMORY;
     TRY(allocate_now(pointer, request));
     *pitch = *pointer ? row : 0;

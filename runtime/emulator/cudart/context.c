@@ -106,7 +106,7 @@ cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags)
 
 static cudaError_t check_limit(enum cudaLimit limit)
 {
-    REQUIRE((unsigned)limit < COUNT_OF(preferences.limits), cudaErrorUnsupportedLimit);
+    REQUIRE((unsigned)limit < COUNT_OF(preferences.limits), cudaErrorInvalidValue);
     REQUIRE(limit != cudaLimitDevRuntimeSyncDepth || device_properties()->major < 9, cudaErrorUnsupportedLimit);
     return cudaSuccess;
 }
@@ -194,9 +194,10 @@ cudaError_t cudaDeviceCanAccessPeer(int *can_access, int device, int peer)
     return answer(can_access, 0);
 }
 
-cudaError_t cudaDeviceEnablePeerAccess(__attribute__((unused)) int peer, __attribute__((unused)) unsigned flags)
+cudaError_t cudaDeviceEnablePeerAccess(int peer, __attribute__((unused)) unsigned flags)
 {
-    return failure(cudaErrorInvalidDevice);
+    TRY(check_device(peer));
+    return failure(cudaErrorPeerAccessUnsupported);
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer)

@@ -4,6 +4,7 @@
 #include "cudart/pointers.h"
 #include "cudart/registry.h"
 #include "cudart/stream.h"
+#include "device/hooks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,7 @@ static void copy_box(const Side *to, const Side *from, struct cudaExtent extent)
             char *row = to->memory.bytes + z * to->slice_pitch + y * to->pitch;
             const char *source = from->memory.bytes + z * from->slice_pitch + y * from->pitch;
             memmove(row, source, extent.width);
+            emu_note_written(row, extent.width, source);
         }
 }
 
@@ -74,10 +76,10 @@ static cudaError_t find_in_memory(struct cudaPitchedPtr box, struct cudaPos at, 
     return memory_find_box(start, extent, side->pitch, side->slice_pitch, &side->memory);
 }
 
-/* The direction must not take the host's pageable memory for the device's, nor the other way round. */
+/* CUDA knows its own pointers whatever the direction says, but takes no pageable memory for the device's. */
 static bool agrees(const Side *side, bool is_said_to_be_on_device)
 {
-    return side->memory.type != (is_said_to_be_on_device ? cudaMemoryTypeUnregistered : cudaMemoryTypeDevice);
+    return !is_said_to_be_on_device || side->memory.type != cudaMemoryTypeUnregistered;
 }
 
 static cudaError_t find_sides(const CopyParameters *p, Copy *copy)

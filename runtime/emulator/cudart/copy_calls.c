@@ -141,6 +141,11 @@ typedef struct {
 #define IN_MEMORY(start, row_pitch) ((Corner){.pointer = (start), .pitch = (row_pitch)})
 #define IN_ARRAY(handle, left, top) ((Corner){.array = (handle), .x = (left), .y = (top)})
 
+static bool holds_row(Corner corner, size_t width)
+{
+    return corner.pitch == 0 || corner.pitch >= width;
+}
+
 static cudaError_t copy_rectangle(Corner to, Corner from, size_t width, size_t height, Kind kind, cudaStream_t stream,
                                   CopyMode mode)
 {
@@ -150,6 +155,7 @@ static cudaError_t copy_rectangle(Corner to, Corner from, size_t width, size_t h
         TRY(array_view(to.array ? to.array : from.array, &view));
     size_t unit = view.element_size;
     REQUIRE(width % unit == 0 && to.x % unit == 0 && from.x % unit == 0, cudaErrorInvalidValue);
+    REQUIRE(height != 1 || (holds_row(to, width) && holds_row(from, width)), cudaErrorInvalidValue);
     CopyParameters copy = {
         .dstArray = (cudaArray_t)to.array,
         .dstPos = {to.x / unit, to.y, 0},

@@ -2,6 +2,7 @@
 
 #include "cudart/pointers.h"
 #include "cudart/stream.h"
+#include "device/hooks.h"
 
 #include <string.h>
 
@@ -20,6 +21,7 @@ static void fill_row(char *row, const struct cudaMemsetParams *p)
         ((uint16_t *)row)[x] = (uint16_t)p->value;
     for (size_t x = 0; p->elementSize == 4 && x < p->width; x++)
         ((uint32_t *)row)[x] = p->value;
+    emu_note_written(row, p->width * p->elementSize, NULL);
 }
 
 static void run_fill(void *self)

@@ -5,6 +5,7 @@
 #include "cudart/stream.h"
 #include "device/fault.h"
 #include "device/launch.h"
+#include "device/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,9 +17,6 @@
 #define BAD_SHAPE cudaErrorInvalidConfiguration
 #endif
 
-/* The keys of cudaKernelNodeParams.extra, from the driver's header. */
-enum { EXTRA_END, EXTRA_BUFFER };
-
 typedef struct {
     Operation operation;
     EmuLaunch grid;
@@ -26,9 +24,47 @@ typedef struct {
     void *arguments[]; /* Their values follow them. */
 } Launch;
 
+static void push_in_reverse(List *stack, List *operations)
+{
+    while (operations->count > 0)
+        list_add(stack, operations->items[--operations->count]);
+    list_clear(operations);
+}
+
+static void run_grid(const Launch *launch, List *stack)
+{
+    Children children = {0};
+    EmuLaunch grid = launch->grid;
+    grid.children = &children;
+    emu_run_grid(&grid);
+
+    push_in_reverse(stack, &children.tail);
+    push_in_reverse(stack, &children.queued);
+    List texts = table_values(&children.texts);
+    FOR_EACH (char, text, texts)
+        emu_release((uint64_t)text);
+    list_clear(&texts);
+    table_clear(&children.texts);
+    table_clear(&children.errors);
+}
+
+/* A grid is complete only with its descendants. They may nest deeply, so this does not recurse. */
 static void run_launch(void *self)
 {
-    emu_run_grid(&((Launch *)self)->grid);
+    List stack = {0};
+    /* Their errors are not those of the host's thread, which may be the program's. */
+    cudaError_t last_error = cudaPeekAtLastError();
+    run_grid(self, &stack);
+    while (stack.count > 0) {
+        Operation *child = stack.items[--stack.count];
+        if (child->run == run_launch)
+            run_grid((Launch *)child, &stack);
+        else if (emu_sticky_fault() == EMU_NO_FAULT)
+            child->run(child);
+        operation_release(child);
+    }
+    list_clear(&stack);
+    set_last_error(last_error);
 }
 
 static bool is_within(dim3 size, const int limits[3])
@@ -164,7 +200,9 @@ static cudaError_t launch_kernel(const void *function, const cudaLaunchConfig_t 
     Stream *stream;
     OWNED Operation *launch = NULL;
     TRY(stream_find_for_work(config->stream, &stream));
-    TRY(launch_new(&parameters, cooperative, &launch));
+    cudaError_t error = launch_new(&parameters, cooperative, &launch);
+    if (error != cudaSuccess)
+        return stream->capture ? capture_spoil(stream->capture, error) : error;
     if (launches_block() && !stream->capture)
         return stream_run(stream, launch);
     stream_add(stream, launch);

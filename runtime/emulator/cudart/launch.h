@@ -1,6 +1,17 @@
 /* Launches of kernels, held to a real GPU's limits. */
 #pragma once
+#include "cudart/containers.h"
 #include "cudart/operation.h"
+
+/* The keys of cudaKernelNodeParams.extra, from the driver's header. */
+enum { EXTRA_END, EXTRA_BUFFER };
+
+/* What the threads of a running grid have asked of the API. */
+typedef struct {
+    List queued, tail; /* Operations. Those for the tail come last. */
+    Table errors;      /* Each thread's last one. */
+    Table texts;       /* Copies in the device's memory. */
+} Children;
 
 /* Copies the arguments. */
 cudaError_t launch_new(const struct cudaKernelNodeParams *parameters, bool cooperative, Operation **made);

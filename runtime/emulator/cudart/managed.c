@@ -77,11 +77,11 @@ static int common_field(Pages pages, Field field)
     return pages.first->fields[field];
 }
 
-static cudaError_t check_location(struct cudaMemLocation location)
+static cudaError_t check_location(struct cudaMemLocation location, cudaError_t wrong_device)
 {
     REQUIRE((int)location.type >= cudaMemLocationTypeDevice && (int)location.type <= cudaMemLocationTypeHostNumaCurrent,
             cudaErrorInvalidValue);
-    REQUIRE(location.type != cudaMemLocationTypeDevice || location.id == 0, cudaErrorInvalidDevice);
+    REQUIRE(location.type != cudaMemLocationTypeDevice || location.id == 0, wrong_device);
     return cudaSuccess;
 }
 
@@ -96,13 +96,13 @@ cudaError_t V2(cudaMemAdvise)(const void *pointer, size_t size, enum cudaMemoryA
     case cudaMemAdviseUnsetReadMostly:
         return set_field(pages, READ_MOSTLY, advice == cudaMemAdviseSetReadMostly);
     case cudaMemAdviseSetPreferredLocation:
-        TRY(check_location(location));
+        TRY(check_location(location, cudaErrorInvalidValue));
         return set_field(pages, PREFERRED_LOCATION, location.type);
     case cudaMemAdviseUnsetPreferredLocation:
         return set_field(pages, PREFERRED_LOCATION, 0);
     case cudaMemAdviseSetAccessedBy:
     case cudaMemAdviseUnsetAccessedBy:
-        TRY(check_location(location));
+        TRY(check_location(location, cudaErrorInvalidValue));
         return set_field(pages, location.type == cudaMemLocationTypeDevice ? DEVICE_ACCESSES : HOST_ACCESSES,
                          advice == cudaMemAdviseSetAccessedBy);
     }
@@ -117,7 +117,7 @@ cudaError_t V2(cudaMemPrefetchAsync)(const void *pointer, size_t size, struct cu
     Pages pages;
     TRY(stream_find_for_work(handle, &stream));
     REQUIRE(flags == 0, cudaErrorInvalidValue);
-    TRY(check_location(location));
+    TRY(check_location(location, cudaErrorInvalidDevice));
     TRY(find_pages(pointer, size, &pages));
     if (stream->capture)
         return capture_spoil(stream->capture, cudaErrorStreamCaptureUnsupported);

@@ -94,8 +94,10 @@ cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags)
     unsigned known =
         cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
     REQUIRE(pointer && size && !(flags & ~known), cudaErrorInvalidValue);
+    Place place = locate(pointer);
+    REQUIRE(place.type == cudaMemoryTypeUnregistered || place.allocation.kind == EMU_REGISTERED_MEMORY,
+            cudaErrorInvalidValue);
     REQUIRE(!emu_overlaps_registered(pointer, size), cudaErrorHostMemoryAlreadyRegistered);
-    REQUIRE(!emu_is_device_address((uint64_t)pointer), cudaErrorInvalidValue);
     EmuAllocation request = {
         .size = size, .kind = EMU_REGISTERED_MEMORY, .flags = flags, .host = pointer, ALLOCATED_HERE};
     REQUIRE(emu_register_host(request), cudaErrorInvalidValue);

@@ -1,12 +1,17 @@
 #include "cudart/properties.h"
 
 #include "device/memory.h"
+#include "device/registration.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { KIB = 1024, DEFAULT_ARCHITECTURE = 80 };
+
+/* As on a small card, so that a cooperative launch of a fixed size does not fail for want of cores. */
+enum { FEWEST_MULTIPROCESSORS = 16 };
 
 /* What one multiprocessor holds. */
 typedef struct {
@@ -41,6 +46,7 @@ static void describe_limits(unsigned architecture)
     const Limits *limits = &limit_table[COUNT_OF(limit_table) - 1];
     while (limits > limit_table && limits->architecture > architecture)
         limits--;
+    uint32_t cores = emu_processor_count();
     SET(maxThreadsPerBlock, MaxThreadsPerBlock, EMU_MAX_BLOCK_THREADS);
     SET(maxThreadsDim[0], MaxBlockDimX, 1024);
     SET(maxThreadsDim[1], MaxBlockDimY, 1024);
@@ -49,7 +55,7 @@ static void describe_limits(unsigned architecture)
     SET(maxGridSize[1], MaxGridDimY, 65535);
     SET(maxGridSize[2], MaxGridDimZ, 65535);
     SET(warpSize, WarpSize, EMU_WARP_SIZE);
-    SET(multiProcessorCount, MultiProcessorCount, emu_processor_count());
+    SET(multiProcessorCount, MultiProcessorCount, cores > FEWEST_MULTIPROCESSORS ? cores : FEWEST_MULTIPROCESSORS);
     SET(maxThreadsPerMultiProcessor, MaxThreadsPerMultiProcessor, limits->threads);
     SET(maxBlocksPerMultiProcessor, MaxBlocksPerMultiprocessor, limits->blocks);
     SET(regsPerBlock, MaxRegistersPerBlock, architecture == 53 || architecture == 62 ? 32768 : 65536);
@@ -83,6 +89,8 @@ static void describe_features(unsigned architecture)
     SET(concurrentManagedAccess, ConcurrentManagedAccess, 1);
     SET(computePreemptionSupported, ComputePreemptionSupported, 1);
     SET(cooperativeLaunch, CooperativeLaunch, architecture >= 60);
+    uint64_t heap = (uint64_t)sbrk(0);
+    SET(canUseHostPointerForRegisteredMem, CanUseHostPointerForRegisteredMem, emu_registered_address(heap) == heap);
     SET(hostRegisterSupported, HostRegisterSupported, 1);
     SET(hostRegisterReadOnlySupported, HostRegisterReadOnlySupported, 1);
     SET(memoryPoolsSupported, MemoryPoolsSupported, 1);

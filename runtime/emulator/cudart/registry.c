@@ -84,6 +84,16 @@ cudaError_t registry_find_variable(const void *symbol, const EmuVariable **found
     return cudaSuccess;
 }
 
+const void *registry_handle_of(const EmuKernel *code)
+{
+    FOR_EACH (Module, module, modules)
+        if (module->code && (size_t)(code - module->code->kernels) < module->code->kernel_count)
+            FOR_EACH (Kernel, kernel, module->kernels)
+                if (kernel->code == code || (!kernel->code && strcmp(kernel->name, code->name) == 0))
+                    return kernel->stub;
+    return NULL;
+}
+
 void registry_reset(void)
 {
     FOR_EACH (Module, module, modules)

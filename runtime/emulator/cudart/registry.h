@@ -18,6 +18,8 @@ typedef struct {
 /* `function` is a kernel's address in the host's code, or a cudaKernel_t. Both calls load the module. */
 cudaError_t registry_find_kernel(const void *function, Kernel **kernel);
 cudaError_t registry_find_variable(const void *symbol, const EmuVariable **variable);
+/* What registry_find_kernel() takes for this code, or NULL. */
+const void *registry_handle_of(const EmuKernel *code);
 
 void registry_reset(void);
 

@@ -215,6 +215,7 @@ EmuFault emu_run_grid(const EmuLaunch *launch)
                  .dynamic_shared_bytes = launch->dynamic_shared_bytes,
                  .parameters = parameters,
                  .id = ++launch_count,
+                 .children = launch->children,
                  .workspace = launch->cooperative ? new_workspace() : 0},
         .block_count = block_count,
     };

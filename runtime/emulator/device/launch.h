@@ -8,6 +8,7 @@ typedef struct {
     uint32_t dynamic_shared_bytes;
     const void *parameters; /* Laid out as kernel->parameters says. */
     bool cooperative;
+    void *children; /* For EmuGrid.children */
 } EmuLaunch;
 
 /* Runs a launch that is within the device's limits, and returns when it has ended. The

@@ -2,7 +2,8 @@
 
 enum { MAX_SERVICE_PARAMETERS = 5 };
 
-/* The functions that the driver supplies. In `call`, $0 is the first argument. */
+/* The functions that the driver supplies. In `call`, $0 is the first argument. IR_B8 stands for a pointer to
+ * a structure's bytes. */
 typedef struct {
     const char *name, *call;
     IrType result, parameters[MAX_SERVICE_PARAMETERS];
@@ -14,6 +15,28 @@ static const DeviceService services[] = {
     {"__cuda_syscall_aligned_malloc", "emu_aligned_malloc($0,$1)", IR_U64, {IR_U64, IR_U64}},
     {"free", "emu_free($0)", IR_NO_TYPE, {IR_U64}},
     {"__assertfail", "emu_assert_failed(t,$0,$1,$2,$3)", IR_NO_TYPE, {IR_U64, IR_U64, IR_U32, IR_U64, IR_U64}},
+    {"cudaGraphSetConditional", "UNALIGNED(u32,emu_bytes($0))=$1", IR_NO_TYPE, {IR_U64, IR_U32}},
+    /* Nested launches run in the order in which they were made, so their streams and events have nothing to do. */
+    {"__cudaCDP2GetParameterBufferV2", "emu_nested_buffer(t,$0,$1,$2,$3)", IR_U64, {IR_U64, IR_B8, IR_B8, IR_U32}},
+    {"__cudaCDP2LaunchDeviceV2", "emu_nested_launch(t,$0,$1)", IR_U32, {IR_U64, IR_U64}},
+    {"__cudaCDP2MemcpyAsync", "emu_nested_copy(t,$0,$1,$2,$4)", IR_U32, {IR_U64, IR_U64, IR_U64, IR_U32, IR_U64}},
+    {"__cudaCDP2MemsetAsync", "emu_nested_fill(t,$0,$1,$2,$3)", IR_U32, {IR_U64, IR_U32, IR_U64, IR_U64}},
+    {"__cudaCDP2Malloc", "emu_nested_malloc(t,$0,$1)", IR_U32, {IR_U64, IR_U64}},
+    {"__cudaCDP2Free", "(emu_free($0),0)", IR_U32, {IR_U64}},
+    {"__cudaCDP2StreamCreateWithFlags", "emu_nested_stream(t,$0,$1)", IR_U32, {IR_U64, IR_U32}},
+    {"__cudaCDP2EventCreateWithFlags", "emu_nested_event(t,$0,$1)", IR_U32, {IR_U64, IR_U32}},
+    {"__cudaCDP2StreamDestroy", "0", IR_U32, {IR_NO_TYPE}},
+    {"__cudaCDP2StreamWaitEvent", "0", IR_U32, {IR_NO_TYPE}},
+    {"__cudaCDP2EventRecord", "0", IR_U32, {IR_NO_TYPE}},
+    {"__cudaCDP2EventRecordWithFlags", "0", IR_U32, {IR_NO_TYPE}},
+    {"__cudaCDP2EventDestroy", "0", IR_U32, {IR_NO_TYPE}},
+    {"__cudaCDP2GetLastError", "emu_nested_last_error(t,true)", IR_U32, {IR_NO_TYPE}},
+    {"__cudaCDP2PeekAtLastError", "emu_nested_last_error(t,false)", IR_U32, {IR_NO_TYPE}},
+    {"__cudaCDP2GetErrorName", "emu_nested_error_text(t,$0,true)", IR_U64, {IR_U32}},
+    {"__cudaCDP2GetErrorString", "emu_nested_error_text(t,$0,false)", IR_U64, {IR_U32}},
+    {"__cudaCDP2GetDevice", "UNALIGNED(u32,emu_bytes($0))=0", IR_U32, {IR_U64}},
+    {"__cudaCDP2GetDeviceCount", "(UNALIGNED(u32,emu_bytes($0))=1,0)", IR_U32, {IR_U64}},
+    {"__cudaCDP2DeviceGetAttribute", "emu_nested_attribute(t,$0,$1,$2)", IR_U32, {IR_U64, IR_U32, IR_U32}},
 };
 
 static guint count_of(const IrOperand *list)
@@ -32,6 +55,8 @@ static const char *named_bytes(Emitter *emitter, const IrOperand *operand)
 static const char *argument_value(Emitter *emitter, const IrOperand *argument, IrType type)
 {
     const char *bytes = named_bytes(emitter, argument);
+    if (bytes && type == IR_B8)
+        return bytes;
     return bytes ? emit_format(emitter, "UNALIGNED(%s,%s)", emit_c_type(type), bytes)
                  : emit_read(emitter, argument, type);
 }
@@ -39,6 +64,8 @@ static const char *argument_value(Emitter *emitter, const IrOperand *argument, I
 static void call_service(Emitter *emitter, const DeviceService *service, const IrCall *call)
 {
     g_autoptr(GString) text = g_string_new(service->call);
+    if (g_str_has_prefix(service->call, "emu_nested_"))
+        emit_include(emitter, "cudart/nested.h");
     for (guint i = 0; i < MAX_SERVICE_PARAMETERS && service->parameters[i]; i++) {
         if (i >= count_of(call->arguments)) {
             emit_refuse(emitter);
@@ -60,7 +87,9 @@ static void call_service(Emitter *emitter, const DeviceService *service, const I
 static void call_undefined(Emitter *emitter, const IrCall *call)
 {
     for (guint i = 0; i < G_N_ELEMENTS(services) && call->callee->symbol.function; i++) {
-        if (g_str_equal(services[i].name, call->callee->symbol.function->name)) {
+        const char *name = call->callee->symbol.function->name;
+        if (g_str_equal(services[i].name, name) ||
+            g_str_equal(emit_format(emitter, "%s_ptsz", services[i].name), name)) {
             call_service(emitter, &services[i], call);
             return;
         }

@@ -110,7 +110,11 @@ char *program_address(const DeviceProgram *program, IrSymbol symbol)
 {
     if (symbol.function) {
         const Routine *routine = program_routine(program, symbol.function);
-        return routine && !routine->function->is_kernel ? g_strdup_printf("emu_address(%s)", routine->c_name) : NULL;
+        guint index;
+        /* A kernel's address serves only to launch it from another. */
+        if (routine && routine->function->is_kernel && g_ptr_array_find(program->kernels, routine, &index))
+            return g_strdup_printf("(u64)(%s.kernels+%u)", program->options->prefix, index);
+        return routine ? g_strdup_printf("emu_address(%s)", routine->c_name) : NULL;
     }
     void *number;
     if (!g_hash_table_lookup_extended(program->variable_numbers, program_resolve(program, symbol).variable, NULL,

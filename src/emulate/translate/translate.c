@@ -61,6 +61,7 @@ static GString *start_file(const DeviceProgram *program, const GPtrArray *member
     FOR_EACH (const char, header, includes)
         g_string_append_printf(code, "#include \"%s\"\n", header);
     g_string_append_printf(code, "extern HIDDEN EmuVariable %s_variables[];\n", program->options->prefix);
+    g_string_append_printf(code, "extern HIDDEN EmuModule %s;\n", program->options->prefix);
     return code;
 }
 

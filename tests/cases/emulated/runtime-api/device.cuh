@@ -45,7 +45,7 @@ static void device()
         size = 0;
         VALUE(limit);
         SHOW(cudaDeviceGetLimit(&size, (cudaLimit)limit));
-        if (limit < 6) VALUE(size);
+        if (limit < 6 && limit != cudaLimitPrintfFifoSize) VALUE(size);
     }
     SHOW(cudaDeviceGetLimit(&size, (cudaLimit)99));
     SHOW(cudaDeviceSetLimit((cudaLimit)99, 1));

@@ -8,6 +8,8 @@
 #include "memory.cuh"
 #include "streams.cuh"
 
+#include "process.cuh"
+
 #define PART(name) if (!strcmp(argv[1], #name)) return name(), 0
 
 int main(int, char **argv)
@@ -15,7 +17,7 @@ int main(int, char **argv)
     setvbuf(stdout, nullptr, _IOLBF, 0);
     PART(device); PART(reset); PART(sticky); PART(errors); PART(launches);
     PART(allocations); PART(managed); PART(copies); PART(pools); PART(streams); PART(events);
-    PART(graphs); PART(capture); PART(graph_memory);
+    PART(graphs); PART(capture); PART(graph_memory); PART(forks); PART(output); PART(abandon);
 #if CUDART_VERSION >= 13000
     PART(conditionals);
 #endif

@@ -81,7 +81,7 @@ static void graphs()
     cudaGraphNode_t twice[] = {host, host};
     SHOW(cudaGraphAddEmptyNode(&node, graph, twice, 2));
     outline(graph);
-    SHOW(cudaGraphKernelNodeGetParams(second, &got)); VALUE(got.func == append_digit); VALUE(*(int *)got.kernelParams[1]);
+    SHOW(cudaGraphKernelNodeGetParams(second, &got)); VALUE(got.func == (void *)append_digit); VALUE(*(int *)got.kernelParams[1]);
     SHOW(cudaGraphKernelNodeGetParams(copy, &got));
     cudaMemcpy3DParms box;
     SHOW(cudaGraphMemcpyNodeGetParams(copy, &box)); VALUE(box.extent.width); VALUE(box.extent.depth); VALUE(box.kind);

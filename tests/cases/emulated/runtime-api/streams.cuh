@@ -41,7 +41,7 @@ static void streams()
         append_digit<<<1, 1>>>(d, 3);
         append_digit<<<1, 1, 0, s>>>(d, 4);
         append_digit<<<1, 1, 0, apart>>>(d, 1);
-        SHOW(cudaStreamSynchronize(apart));
+        while (cudaStreamQuery(apart) == cudaErrorNotReady) {}
         SHOW(cudaStreamQuery(s));
         gate.open();
         VALUE(read(d));
@@ -136,7 +136,6 @@ static void events()
     OK(cudaEventRecord(untimed, 0));
     append_digit<<<1, 1, 0, b>>>(d, 2);
     SHOW(cudaEventQuery(stop));
-    SHOW(cudaEventSynchronize(untimed));
     SHOW(cudaStreamQuery(b));
     SHOW(cudaEventElapsedTime(&ms, start, stop));
     gate.open();

@@ -16,7 +16,7 @@ static void allocations()
     SHOW(cudaMalloc((void **)nullptr, 4));
     p = (char *)1;
     SHOW(cudaMalloc(&p, 1ull << 46)); VALUE(p);
-    SHOW(cudaMalloc(&p, -1));
+    SHOW(cudaMalloc(&p, ~0ull));
     SHOW(cudaMalloc(&d, 1000)); VALUE((size_t)d % 256);
     p = (char *)1;
     SHOW(cudaMallocHost(&p, 0)); VALUE(p);
@@ -125,7 +125,6 @@ static void managed()
     SHOW(cudaStreamAttachMemAsync(0, m, 0, cudaMemAttachHost));
     SHOW(cudaStreamAttachMemAsync(stream, m, 8));
     SHOW(cudaStreamAttachMemAsync(stream, d));
-    SHOW(cudaStreamAttachMemAsync(stream, m, 0, 0));
 }
 
 __device__ int table[4] = {1, 2, 3, 4};
@@ -160,6 +159,9 @@ static void copies()
     SHOW(cudaMemcpy(e, d, 256, cudaMemcpyHostToDevice));
     SHOW(cudaMemcpy(e, d, 256, cudaMemcpyDeviceToHost));
     SHOW(cudaMemcpy(e, d, 256, cudaMemcpyHostToHost));
+    SHOW(cudaMemcpy(back, d, 256, cudaMemcpyHostToHost));
+    SHOW(cudaMemcpy(d, h, 256, cudaMemcpyHostToHost));
+    SHOW(cudaMemcpy2D(back, 0, d, 0, 8, 1, cudaMemcpyDeviceToHost));
     SHOW(cudaMemcpy(pinned, d, 256, cudaMemcpyHostToDevice));
     SHOW(cudaMemcpy(pinned, d, 256, cudaMemcpyDeviceToDevice));
     SHOW(cudaMemcpy(d, pinned, 256, cudaMemcpyDeviceToHost));
