@@ -79,8 +79,9 @@ static bool add_tool_for_emulator(GPtrArray *argv, const Wrapper *wrapper, const
         return fail(error, "gdb is not on PATH\n  to install it: %s", command ?: "use the system's package manager");
     }
     g_ptr_array_add(argv, debugger);
-    /* With one worker, a step stays in its block. */
+    /* With one worker, a step stays in its block. It does not enter the emulator's own functions. */
     strlist_add(argv, "-ex", "set environment CUBUILD_EMULATE_WORKERS=1");
+    strlist_add(argv, "-ex", "skip -rfunction ^emu_");
     add_tool_options(argv, wrapper, wrapped);
     return true;
 }

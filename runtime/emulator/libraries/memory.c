@@ -1,7 +1,7 @@
 #include "libraries/memory.h"
 
 #include "device/fault.h"
-#include "device/memory.h"
+#include "device/hooks.h"
 
 void *emu_library_bytes(const char *call, const void *pointer, size_t size, bool is_written)
 {
@@ -22,5 +22,8 @@ void *emu_library_bytes(const char *call, const void *pointer, size_t size, bool
         emu_stop("%s would %s %zu bytes through a pointer that is %s", call, is_written ? "write" : "read", size,
                  where);
     }
-    return emu_bytes(allocation.address + offset);
+    char *bytes = emu_bytes(allocation.address + offset);
+    if (is_written)
+        emu_note_written(bytes, size, NULL);
+    return bytes;
 }

@@ -131,6 +131,14 @@ void blas_call(void *routine, void *const *at, int count)
         w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15]);
 }
 
+void *scratch_new(const Call *call, size_t size)
+{
+    void *bytes = calloc(size + 1, 1);
+    if (!bytes)
+        emu_stop("there is no memory left for %s", call->caller.name);
+    return bytes;
+}
+
 static void *find_argument(const Call *call, const Argument *argument, int member)
 {
     const char *name = call->caller.name, *pointer = argument->pointer;
@@ -160,7 +168,7 @@ static void run(const void *record)
     }
 }
 
-/* As cuBLAS words it. */
+/* As cuBLAS words it for the routines that BLAS has too. */
 static void report_illegal(const Call *call)
 {
     char name[32] = "";

@@ -90,6 +90,8 @@ void add_any_vector(Call *call, Array vector, int length, Access access);
 void *blas_routine(const char *prefix, cudaDataType type, const char *name);
 /* Calls a subroutine of BLAS with the first `count` of `at`. */
 void blas_call(void *routine, void *const *at, int count);
+/* Zeroed memory, to be freed. Without any it stops the program. */
+void *scratch_new(const Call *call, size_t size);
 
 cublasStatus_t submit(Call *call, Compute *compute);
 /* For a call that is just that subroutine, for the caller's type. */

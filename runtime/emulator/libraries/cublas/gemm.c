@@ -1,6 +1,5 @@
 /* The general product of matrices: alone and in batches, of one type and of mixed ones. */
 #include "cudart/api.h"
-#include "device/fault.h"
 #include "libraries/cublas/call.h"
 
 #include <stdlib.h>
@@ -18,9 +17,7 @@ enum { OPERATION_A, OPERATION_B, M, N, K, ALPHA, A, LDA, B, LDB, BETA, C, LDC };
 /* Replaces the matrix at `index` by a copy in doubles, to be freed. */
 static double *widen(const Call *call, void **at, int index, int rows, int columns, bool is_read)
 {
-    double *wide = calloc((size_t)rows * columns + 1, sizeof *wide);
-    if (!wide)
-        emu_stop("there is no memory left for %s", call->caller.name);
+    double *wide = scratch_new(call, (size_t)rows * columns * sizeof *wide);
     for (size_t column = 0; is_read && column < (size_t)columns; column++)
         for (int row = 0; row < rows; row++)
             wide[column * rows + row] =

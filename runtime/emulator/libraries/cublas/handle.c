@@ -95,19 +95,21 @@ static bool is_known(cublasStatus_t status)
 
 const char *cublasGetStatusName(cublasStatus_t status)
 {
-    return is_known(status) ? statuses[status].name : "<unknown>";
+    return is_known(status) ? statuses[status].name : "unrecognized status";
 }
 
 const char *cublasGetStatusString(cublasStatus_t status)
 {
-    return is_known(status) ? statuses[status].text : "<unknown>";
+    return is_known(status) ? statuses[status].text : "unrecognized status";
 }
 
 /* A vector is a matrix of one row. With no `stream` it waits. */
 static cublasStatus_t copy(int rows, int columns, int size, Array from, Array to, const cudaStream_t *stream)
 {
-    if (rows < 0 || columns < 0 || size <= 0 || from.step <= 0 || to.step <= 0)
+    if (size <= 0 || from.step <= 0 || to.step <= 0)
         return CUBLAS_STATUS_INVALID_VALUE;
+    if (rows < 0 || columns < 0)
+        return CUBLAS_STATUS_MAPPING_ERROR;
     if (!rows || !columns)
         return CUBLAS_STATUS_SUCCESS;
     size_t to_pitch = (size_t)to.step * size, from_pitch = (size_t)from.step * size, width = (size_t)rows * size;

@@ -1,6 +1,9 @@
 /* Matrices with vectors. */
 #include "libraries/cublas/call.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 /* How a square matrix is stored. */
 typedef struct {
     enum { FULL, BANDED, PACKED } form;
@@ -24,6 +27,22 @@ static void add_square(Call *call, int n, Square a, Access access)
         add_matrix(call, a.array, call->caller.type, a.form == BANDED ? a.diagonals + 1 : n, n, access);
 }
 
+/* BLAS takes no increment of zero, by which x repeats one element. */
+static void compute_with_repeated(const Call *call, void *const *given)
+{
+    enum { OPERATION, M, N, X = 6, INCX, COUNT = 11 };
+    void *at[COUNT];
+    memcpy(at, given, sizeof at);
+    size_t length = INT_AT(LETTER_AT(OPERATION) == 'N' ? N : M), size = type_size(call->caller.type);
+    char *repeated = scratch_new(call, length * size);
+    for (size_t i = 0; given[X] && i < length; i++)
+        memcpy(repeated + i * size, given[X], size);
+    at[X] = repeated;
+    at[INCX] = &(int){1};
+    blas_call(call->routine, at, COUNT);
+    free(repeated);
+}
+
 /* `band` is NULL, or the numbers of diagonals below and above the main one. */
 static cublasStatus_t general_product(Caller caller, cublasOperation_t operation, int m, int n, const int *band,
                                       const void *alpha, Array a, Array x, const void *beta, Array y)
@@ -36,10 +55,13 @@ static cublasStatus_t general_product(Caller caller, cublasOperation_t operation
         add_size(&call, band[i]);
     add_factor(&call, alpha, caller.type);
     add_matrix(&call, a, caller.type, band ? band[0] + band[1] + 1 : m, n, READ);
-    add_vector(&call, x, operation == CUBLAS_OP_N ? n : m, READ);
+    (band ? add_vector : add_any_vector)(&call, x, operation == CUBLAS_OP_N ? n : m, READ);
     add_factor(&call, beta, caller.type);
     add_vector(&call, y, operation == CUBLAS_OP_N ? m : n, WRITTEN);
-    return submit_to_blas(&call, band ? "gbmv" : "gemv");
+    if (band || x.step)
+        return submit_to_blas(&call, band ? "gbmv" : "gemv");
+    call.routine = blas_routine("", caller.type, "gemv");
+    return submit(&call, compute_with_repeated);
 }
 
 static cublasStatus_t symmetric_product(Caller caller, const char *name, cublasFillMode_t fill, int n,

@@ -13,7 +13,7 @@
 
 struct curandGenerator_st {
     curandGenerator_t real;
-    bool is_for_device;
+    bool is_for_device, is_mtgp32, has_generated;
     cudaStream_t stream;
 };
 
@@ -31,6 +31,7 @@ static curandStatus_t create(curandGenerator_t *generator, curandRngType_t type,
     if (!made)
         return CURAND_STATUS_ALLOCATION_FAILED;
     made->is_for_device = is_for_device;
+    made->is_mtgp32 = type == CURAND_RNG_PSEUDO_MTGP32;
     curandStatus_t status = REAL(curandCreateGeneratorHost)(&made->real, type);
     if (status == CURAND_STATUS_SUCCESS)
         *generator = made;
@@ -66,11 +67,20 @@ curandStatus_t curandSetStream(curandGenerator_t generator, cudaStream_t stream)
     return CURAND_STATUS_SUCCESS;
 }
 
+/* For the two things that this generator does differently on the host and on a GPU. */
+static void refuse_for_mtgp32(curandGenerator_t generator, const char *what)
+{
+    if (generator && generator->is_for_device && generator->is_mtgp32)
+        cubuild_refuse_call(what);
+}
+
 /* The rest of a function that only the real generator has a part in. */
 #define PASS_ON(name, ...) return generator ? REAL(name)(generator->real, ##__VA_ARGS__) : CURAND_STATUS_NOT_INITIALIZED
 
 curandStatus_t curandSetPseudoRandomGeneratorSeed(curandGenerator_t generator, unsigned long long seed)
 {
+    if (generator && generator->has_generated)
+        refuse_for_mtgp32(generator, "a new seed for an MTGP32 generator that is in use");
     PASS_ON(curandSetPseudoRandomGeneratorSeed, seed);
 }
 
@@ -102,6 +112,7 @@ static curandStatus_t find_output(curandGenerator_t generator, const char *call,
 {
     if (!generator)
         return CURAND_STATUS_NOT_INITIALIZED;
+    generator->has_generated = true;
     if (!generator->is_for_device || !size)
         return CURAND_STATUS_SUCCESS;
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
@@ -147,6 +158,7 @@ curandStatus_t curandGenerateNormal(curandGenerator_t generator, float *output, 
 curandStatus_t curandGenerateNormalDouble(curandGenerator_t generator, double *output, size_t count, double mean,
                                           double deviation)
 {
+    refuse_for_mtgp32(generator, "curandGenerateNormalDouble with MTGP32");
     GENERATE(curandGenerateNormalDouble, mean, deviation);
 }
 

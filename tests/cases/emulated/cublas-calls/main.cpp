@@ -4,6 +4,8 @@
 #include <cuda_runtime.h>
 #include <cmath>
 #include <cstdio>
+#include <fcntl.h>
+#include <unistd.h>
 #include <vector>
 
 enum { M = 5, N = 4, K = 3, LD = 8, SIZE = LD * LD, BATCH = 2, ARRAY = BATCH * SIZE, ALL = 3 * ARRAY + 8 };
@@ -67,6 +69,19 @@ template <class T, class Real> struct Data {
 
 #define AND(name, ...) d.show(#name, cublas##name(h, __VA_ARGS__))
 #define TRY(name, ...) (d.reset(), AND(name, __VA_ARGS__))
+// For the calls whose complaints on stdout follow no rule.
+#define QUIETLY(name, ...) (d.reset(), d.show(#name, quietly([&] { return cublas##name(h, __VA_ARGS__); })))
+
+template <class Call> static int quietly(Call call)
+{
+    int saved = dup(1), nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, 1);
+    int status = call();
+    fflush(stdout);
+    dup2(saved, 1);
+    close(saved), close(nowhere);
+    return status;
+}
 
 #define ALL_TYPES(P, NORM, INDEX, ROT) \
     TRY(P##scal, M, &d.alpha, d.a, 2); \
@@ -211,21 +226,27 @@ static void try_mistakes()
     TRY(Sgemm, PLAIN, PLAIN, 0, N, K, &d.alpha, d.a, 0, d.b, LD, &d.beta, d.c, LD);
     TRY(Sgemm, PLAIN, PLAIN, 0, N, K, &d.alpha, nullptr, 1, d.b, LD, &d.beta, nullptr, 1);
     TRY(Sgemm, PLAIN, PLAIN, M, N, K, &d.zero, nullptr, LD, nullptr, LD, &d.beta, d.c, LD);
-    TRY(SgemmStridedBatched, PLAIN, PLAIN, M, N, K, &d.alpha, d.a, LD, 0, d.b, 1, 0, &d.beta, d.c, LD, SIZE, BATCH);
-    TRY(SgemmBatched, PLAIN, PLAIN, M, N, K, &d.alpha, d.lists, 1, d.lists, LD, &d.beta, d.lists + 4, LD, BATCH);
-    TRY(SgemmBatched, PLAIN, PLAIN, M, N, K, &d.alpha, d.lists, LD, d.lists, LD, &d.beta, d.lists + 4, LD, -1);
-    TRY(GemmEx, PLAIN, PLAIN, M, N, K, &d.alpha, d.a, CUDA_R_32F, LD, d.b, CUDA_R_32F, LD, &d.beta, d.c, CUDA_R_32F, 1,
+    QUIETLY(SgemmStridedBatched, PLAIN, PLAIN, M, N, K, &d.alpha, d.a, LD, 0, d.b, 1, 0, &d.beta, d.c, LD, SIZE, BATCH);
+    QUIETLY(SgemmBatched, PLAIN, PLAIN, M, N, K, &d.alpha, d.lists, 1, d.lists, LD, &d.beta, d.lists + 4, LD, BATCH);
+    QUIETLY(SgemmBatched, PLAIN, PLAIN, M, N, K, &d.alpha, d.lists, LD, d.lists, LD, &d.beta, d.lists + 4, LD, -1);
+    QUIETLY(GemmEx, PLAIN, PLAIN, M, N, K, &d.alpha, d.a, CUDA_R_32F, LD, d.b, CUDA_R_32F, LD, &d.beta, d.c, CUDA_R_32F, 1,
         CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
-    TRY(Sgemv, PLAIN, M, N, &d.alpha, d.a, LD, d.b, 0, &d.beta, d.c, 1);
-    TRY(Sgemv, TRANSPOSED, M, N, &d.alpha, d.a, N, d.b, 1, &d.beta, d.c, 1);
+    QUIETLY(Sgemv, PLAIN, M, N, &d.alpha, d.a, LD, d.b, 0, &d.beta, d.c, 1);
+    QUIETLY(Sgemv, TRANSPOSED, M, N, &d.alpha, d.a, N, d.b, 1, &d.beta, d.c, 1);
+    QUIETLY(Sgemv, PLAIN, M, N, &d.alpha, d.a, LD, d.b, 1, &d.beta, d.c, 0);
+    QUIETLY(Sgbmv, PLAIN, M, N, 1, 1, &d.alpha, d.a, LD, d.b, 0, &d.beta, d.c, 1);
+    QUIETLY(Ssymv, UPPER, M, &d.alpha, d.a, LD, d.b, 0, &d.beta, d.c, 1);
+    QUIETLY(Strsv, UPPER, PLAIN, UNIT, M, d.a, LD, d.b, 0);
+    QUIETLY(Sger, M, N, &d.alpha, d.b, 0, d.c, 1, d.a, LD);
+    QUIETLY(Ssyr, UPPER, M, &d.alpha, d.b, 0, d.a, LD);
     TRY(Sger, M, N, &d.alpha, d.b, 1, d.c, 1, d.a, 2);
     TRY(Strsm, LEFT, (cublasFillMode_t)5, PLAIN, UNIT, M, N, &d.alpha, d.a, LD, d.b, LD);
     TRY(Ssyrk, LOWER, PLAIN, M, K, &d.alpha, d.a, K, &d.beta, d.c, LD);
     TRY(Sgeam, TRANSPOSED, PLAIN, M, N, &d.alpha, d.c, LD, &d.beta, d.b, LD, d.c, LD);
     TRY(Sgeam, PLAIN, PLAIN, M, N, &d.alpha, d.a, 1, &d.beta, d.b, LD, d.c, LD);
     TRY(Sdgmm, LEFT, M, N, d.a, 1, d.b, 1, d.c, LD);
-    TRY(SgetrfBatched, N, d.lists, 1, d.integers, d.integers + 16, BATCH);
-    TRY(SgetrsBatched, PLAIN, N, K, d.lists, 1, d.integers, d.lists + 2, LD, &d.index, BATCH);
+    QUIETLY(SgetrfBatched, N, d.lists, 1, d.integers, d.integers + 16, BATCH);
+    QUIETLY(SgetrsBatched, PLAIN, N, K, d.lists, 1, d.integers, d.lists + 2, LD, &d.index, BATCH);
     printf("info %d\n", d.index);
     d.reset();
     cudaMemset(d.a, 0, SIZE * sizeof(float));
@@ -234,11 +255,12 @@ static void try_mistakes()
     printf("pointer mode %d\n", cublasSetPointerMode(h, (cublasPointerMode_t)2));
     printf("copies %d", cublasSetVector(2, 4, host, 0, d.a, 1));
     printf(" %d", cublasSetVector(-1, 4, host, 1, d.a, 1));
+    printf(" %d", cublasSetMatrix(-1, 2, 4, host, 2, d.a, 2));
     printf(" %d", cublasGetMatrix(2, 2, 0, d.a, 2, host, 2));
     printf(" %d\n", cublasGetMatrix(2, 2, 4, d.a, 1, host, 2));
     for (int status = 0; status < 17; status++)
         printf("%s: %s\n", cublasGetStatusName((cublasStatus_t)status), cublasGetStatusString((cublasStatus_t)status));
-    TRY(Sgemm, PLAIN, PLAIN, M, N, K, nullptr, d.a, LD, d.b, LD, &d.beta, d.c, LD);
+    QUIETLY(Sgemm, PLAIN, PLAIN, M, N, K, nullptr, d.a, LD, d.b, LD, &d.beta, d.c, LD);
 }
 
 int main()

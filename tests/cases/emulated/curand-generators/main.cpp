@@ -28,11 +28,6 @@ template <class T, class Generate> static void call(const char *name, size_t cou
         printf(" %s=%08x", name, hash);
     else
         printf(sizeof(T) == 4 ? " %s=%.0f" : " %s=%.6f", name, sum);
-#ifdef DUMP
-    static FILE *dump = fopen(on_host ? "host.bin" : "device.bin", "wb");
-    fwrite(values.data(), sizeof(T), count < 64 ? count : 64, dump);
-    fflush(dump);
-#endif
 }
 
 static void try_generator(const char *name, curandRngType_t type, int ordering, unsigned long long offset, int dimensions)
@@ -54,14 +49,16 @@ static void try_generator(const char *name, curandRngType_t type, int ordering, 
         call<unsigned long long>("long", count, true, [&](unsigned long long *p, size_t n) { return curandGenerateLongLong(g, p, n); });
         call<double>("double", count, true, [&](double *p, size_t n) { return curandGenerateUniformDouble(g, p, n); });
         call<float>("normal", count, false, [&](float *p, size_t n) { return curandGenerateNormal(g, p, n, 1, 2); });
-        call<double>("normal-double", count, false, [&](double *p, size_t n) { return curandGenerateNormalDouble(g, p, n, 1, 2); });
+        if (type != CURAND_RNG_PSEUDO_MTGP32)
+            call<double>("normal-double", count, false, [&](double *p, size_t n) { return curandGenerateNormalDouble(g, p, n, 1, 2); });
         call<float>("log", count, false, [&](float *p, size_t n) { return curandGenerateLogNormal(g, p, n, 0, 0.5); });
         call<double>("log-double", count, false, [&](double *p, size_t n) { return curandGenerateLogNormalDouble(g, p, n, 0, 0.5); });
     }
     printf("\n ");
     for (double lambda : {0.5, 30.0, 3000.0, 500000.0})
         call<unsigned>("poisson", 600, true, [&](unsigned *p, size_t n) { return curandGeneratePoisson(g, p, n, lambda); });
-    curandSetPseudoRandomGeneratorSeed(g, 7);
+    if (type != CURAND_RNG_PSEUDO_MTGP32)
+        curandSetPseudoRandomGeneratorSeed(g, 7);
     call<float>("reseeded", 600, true, [&](float *p, size_t n) { return curandGenerateUniform(g, p, n); });
     printf(" %d\n", curandDestroyGenerator(g));
     cudaStreamDestroy(stream);
