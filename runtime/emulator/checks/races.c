@@ -13,10 +13,12 @@ typedef struct {
     uint64_t time : 44, rank : 10, kind : 4, size : 6;
 } Access;
 
-/* Two readers are enough for a writer to find one that is not itself, and mostly one of another warp. */
+/* Accesses that do not race with each other can be many. Two are enough for a thread to find one that is not its own,
+ * and mostly one of another warp. */
 typedef struct {
-    Access write, reads[2];
     uint64_t split_at; /* A word's bytes have histories of their own from this time until the next barrier. */
+    Access write, reads[2];
+    Access strong_writes[2], strong_reads[2];
 } History;
 
 /* A write that met another. Whether it changes anything shows only once it is made. */
@@ -31,6 +33,7 @@ typedef struct {
 typedef struct Races {
     Ordering order;
     Overwrite overwrite;
+    uint64_t last_strong_access;
     History words[EMU_SHARED_BYTES / WORD], bytes[EMU_SHARED_BYTES];
 } Races;
 
@@ -76,38 +79,50 @@ static inline bool is_concurrent(const Ordering *order, Access earlier, Access l
     return !is_ordered(order, earlier.rank, earlier.time, later.rank);
 }
 
-static inline bool conflicts(const Ordering *order, Access earlier, Access later)
+static inline void remember(const Ordering *order, Access pair[2], Access access)
 {
-    return is_concurrent(order, earlier, later) && !(earlier.kind & later.kind & EMU_STRONG);
+    bool is_from_own_warp = pair[0].rank / EMU_WARP_SIZE == access.rank / EMU_WARP_SIZE;
+    if (is_concurrent(order, pair[0], access) && (!is_from_own_warp || !is_concurrent(order, pair[1], access)))
+        pair[1] = pair[0];
+    pair[0] = access;
 }
 
-static inline void add_read(const Ordering *order, History *history, Access read)
+static inline void compare(const EmuThread *thread, const Ordering *order, const Access *earlier, int count,
+                           Access later, uint32_t offset, uint32_t size)
 {
-    Access *reads = history->reads;
-    bool is_from_own_warp = reads[0].rank / EMU_WARP_SIZE == read.rank / EMU_WARP_SIZE;
-    if (is_concurrent(order, reads[0], read) && (!is_from_own_warp || !is_concurrent(order, reads[1], read)))
-        reads[1] = reads[0];
-    reads[0] = read;
+    for (int i = 0; i < count; i++) {
+        if (!is_concurrent(order, earlier[i], later))
+            continue;
+        if ((earlier[i].kind | later.kind) & EMU_READS)
+            report(thread, earlier[i], later, offset);
+        else
+            note_overwrite(thread, earlier[i], later, offset, size);
+    }
 }
 
 /* `history` is that of `size` bytes at `offset`. */
-static inline void add_access(const EmuThread *thread, const Ordering *order, History *history, Access access,
-                              uint32_t offset, uint32_t size)
+EMU_INLINE void add_access(const EmuThread *thread, Races *races, History *history, Access access, uint32_t offset,
+                           uint32_t size)
 {
-    if (conflicts(order, history->write, access)) {
-        if ((history->write.kind | access.kind) & EMU_READS)
-            report(thread, history->write, access, offset);
-        else
-            note_overwrite(thread, history->write, access, offset, size);
-    }
-    if (!(access.kind & EMU_WRITES)) {
-        add_read(order, history, access);
+    const Ordering *order = &races->order;
+    bool writes = access.kind & EMU_WRITES;
+    compare(thread, order, &history->write, 1, access, offset, size);
+    if (writes)
+        compare(thread, order, history->reads, 2, access, offset, size);
+    if (access.kind & EMU_STRONG) {
+        races->last_strong_access = order->now;
+        remember(order, writes ? history->strong_writes : history->strong_reads, access);
         return;
     }
-    for (int i = 0; i < 2; i++)
-        if (conflicts(order, history->reads[i], access))
-            report(thread, history->reads[i], access, offset);
-    history->write = access;
+    if (races->last_strong_access >= order->all_know) {
+        compare(thread, order, history->strong_writes, 2, access, offset, size);
+        if (writes)
+            compare(thread, order, history->strong_reads, 2, access, offset, size);
+    }
+    if (writes)
+        history->write = access;
+    else
+        remember(order, history->reads, access);
 }
 
 __attribute__((noinline)) static void add_to_bytes(const EmuThread *thread, Races *races, Access access,
@@ -120,7 +135,7 @@ __attribute__((noinline)) static void add_to_bytes(const EmuThread *thread, Race
             races->bytes[offset / WORD * WORD + byte] = *word;
     }
     for (uint32_t byte = offset; byte < offset + size; byte++)
-        add_access(thread, &races->order, &races->bytes[byte], access, byte, 1);
+        add_access(thread, races, &races->bytes[byte], access, byte, 1);
 }
 
 static inline void add_to_shared(const EmuThread *thread, Races *races, const EmuSite *site, uint32_t offset)
@@ -135,7 +150,7 @@ static inline void add_to_shared(const EmuThread *thread, Races *races, const Em
     for (uint32_t end = offset + site->size; offset < end; offset += WORD) {
         History *word = &races->words[offset / WORD];
         if (word->split_at < order->all_know)
-            add_access(thread, order, word, access, offset, WORD);
+            add_access(thread, races, word, access, offset, WORD);
         else
             add_to_bytes(thread, races, access, offset, WORD);
     }
