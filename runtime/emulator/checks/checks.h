@@ -103,18 +103,18 @@ EMU_INLINE void emu_add_region(EmuCheckedThread *thread, EmuRegion *region, uint
 /* Gives the span that holds the access, or reports it and ends the kernel. */
 const EmuSpan *emu_check_bounds(const EmuThread *thread, const EmuSite *site, uint64_t address);
 void emu_check_race(const EmuThread *thread, const EmuSite *site, uint64_t address);
-/* For a read of which some byte has not been written. */
-void emu_check_unwritten(const EmuThread *thread, const EmuSite *site, uint64_t address, const uint8_t *written);
+/* For an access of which some byte has not been written. */
+void emu_check_unwritten(const EmuThread *thread, const EmuSite *site, uint64_t address, uint8_t *written);
 
-EMU_INLINE void emu_check_written(const EmuThread *thread, const EmuSite *site, uint64_t address, uint8_t *written)
+EMU_INLINE bool emu_is_written(const uint8_t *written, uint32_t size)
 {
-    static const uint64_t ones[4] = {-1, -1, -1, -1};
-    if (!__builtin_memcmp(written, ones, site->size))
-        return;
-    if (site->kind & EMU_READS)
-        emu_check_unwritten(thread, site, address, written);
-    if (site->kind & EMU_WRITES)
-        __builtin_memset(written, -1, site->size);
+    if (size < 4)
+        return written[0] & written[size - 1];
+    if (size == 4)
+        return *(const int32_t *)written == -1;
+    /* One, two or four of them. */
+    const int64_t *words = (const int64_t *)written;
+    return (words[0] & words[size / 8 - 1] & words[size / 32] & words[size / 32 * 2]) == -1;
 }
 
 /* The host's pointer for an access. All but `thread`, `checked` and `address` are constants, so little of this is left.
@@ -130,7 +130,8 @@ EMU_INLINE void *emu_checked(const EmuThread *thread, const EmuChecked *checked,
         span = emu_check_bounds(thread, site, address);
     if (also == EMU_RACECHECK)
         emu_check_race(thread, site, address);
-    if (also == EMU_INITCHECK && span->to_written)
-        emu_check_written(thread, site, address, (uint8_t *)(address + span->to_written));
+    uint8_t *written = (uint8_t *)(address + span->to_written);
+    if (also == EMU_INITCHECK && span->to_written && __builtin_expect(!emu_is_written(written, site->size), false))
+        emu_check_unwritten(thread, site, address, written);
     return emu_bytes(address);
 }

@@ -10,7 +10,7 @@ enum { WORD = 4, MAX_ACCESS = 32 };
 
 typedef struct {
     const EmuSite *site;
-    uint64_t time : 44, rank : 10, kind : 4, size : 6;
+    uint64_t rank : 10, kind : 4, size : 6, time : 44;
 } Access;
 
 /* Accesses that do not race with each other can be many. Two are enough for a thread to find one that is not its own,
@@ -33,7 +33,7 @@ typedef struct {
 typedef struct Races {
     Ordering order;
     Overwrite overwrite;
-    uint64_t last_strong_access;
+    uint64_t last_unusual_access; /* a strong one, or one of less than a word */
     History words[EMU_SHARED_BYTES / WORD], bytes[EMU_SHARED_BYTES];
 } Races;
 
@@ -81,8 +81,10 @@ static inline bool is_concurrent(const Ordering *order, Access earlier, Access l
 
 static inline void remember(const Ordering *order, Access pair[2], Access access)
 {
-    bool is_from_own_warp = pair[0].rank / EMU_WARP_SIZE == access.rank / EMU_WARP_SIZE;
-    if (is_concurrent(order, pair[0], access) && (!is_from_own_warp || !is_concurrent(order, pair[1], access)))
+    uint32_t warp = access.rank / EMU_WARP_SIZE;
+    bool would_lose_other_warp =
+        pair[0].rank / EMU_WARP_SIZE == warp && pair[1].rank / EMU_WARP_SIZE != warp && pair[1].time >= order->all_know;
+    if (pair[0].rank != access.rank && !would_lose_other_warp)
         pair[1] = pair[0];
     pair[0] = access;
 }
@@ -110,11 +112,11 @@ EMU_INLINE void add_access(const EmuThread *thread, Races *races, History *histo
     if (writes)
         compare(thread, order, history->reads, 2, access, offset, size);
     if (access.kind & EMU_STRONG) {
-        races->last_strong_access = order->now;
+        races->last_unusual_access = order->now;
         remember(order, writes ? history->strong_writes : history->strong_reads, access);
         return;
     }
-    if (races->last_strong_access >= order->all_know) {
+    if (races->last_unusual_access >= order->all_know) {
         compare(thread, order, history->strong_writes, 2, access, offset, size);
         if (writes)
             compare(thread, order, history->strong_reads, 2, access, offset, size);
@@ -130,7 +132,7 @@ __attribute__((noinline)) static void add_to_bytes(const EmuThread *thread, Race
 {
     History *word = &races->words[offset / WORD];
     if (word->split_at < races->order.all_know) {
-        word->split_at = races->order.now;
+        word->split_at = races->last_unusual_access = races->order.now;
         for (uint32_t byte = 0; byte < WORD; byte++)
             races->bytes[offset / WORD * WORD + byte] = *word;
     }
@@ -141,7 +143,7 @@ __attribute__((noinline)) static void add_to_bytes(const EmuThread *thread, Race
 static inline void add_to_shared(const EmuThread *thread, Races *races, const EmuSite *site, uint32_t offset)
 {
     Ordering *order = &races->order;
-    Access access = {emu_blamed_site(thread, site), order->now, thread->rank, site->kind, site->size};
+    Access access = {emu_blamed_site(thread, site), thread->rank, site->kind, site->size, order->now};
     order->last_access[thread->rank / EMU_WARP_SIZE] = order->now;
     if (site->size < WORD) {
         add_to_bytes(thread, races, access, offset, site->size);
@@ -156,9 +158,9 @@ static inline void add_to_shared(const EmuThread *thread, Races *races, const Em
     }
 }
 
-void emu_check_race(const EmuThread *thread, const EmuSite *site, uint64_t address)
+__attribute__((noinline)) static void check_race(const EmuThread *thread, Races *races, const EmuSite *site,
+                                                 uint64_t address)
 {
-    Races *races = checked_block(thread->block)->races;
     uint32_t warp = thread->rank / EMU_WARP_SIZE;
     if (races->overwrite.thread)
         judge_overwrite(&races->overwrite);
@@ -169,6 +171,23 @@ void emu_check_race(const EmuThread *thread, const EmuSite *site, uint64_t addre
     if (site->kind & EMU_STRONG && site->kind & EMU_WRITES &&
         (site->kind & EMU_RELEASES || emu_checked_thread(thread)->has_fenced))
         emu_order_release(&races->order, warp);
+}
+
+/* Most accesses read one word that nothing has written since the last barrier. */
+void emu_check_race(const EmuThread *thread, const EmuSite *site, uint64_t address)
+{
+    Races *races = checked_block(thread->block)->races;
+    Ordering *order = &races->order;
+    uint64_t offset = address - emu_address(thread->block->shared);
+    if (site->kind == EMU_READS && site->size == WORD && !site->is_in_library && offset < EMU_SHARED_BYTES) {
+        History *word = &races->words[offset / WORD];
+        if (word->write.time < order->all_know && races->last_unusual_access < order->all_know) {
+            order->last_access[thread->rank / EMU_WARP_SIZE] = order->now;
+            remember(order, word->reads, (Access){site, thread->rank, EMU_READS, WORD, order->now});
+            return;
+        }
+    }
+    check_race(thread, races, site, address);
 }
 
 /* Time goes on from block to block, so the histories need no clearing. */

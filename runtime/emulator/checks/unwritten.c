@@ -8,7 +8,7 @@ static bool is_unwritten(const uint8_t *written, uint32_t size)
     return !memchr(written, 0xff, size);
 }
 
-void emu_check_unwritten(const EmuThread *thread, const EmuSite *site, uint64_t address, const uint8_t *written)
+static void check_read(const EmuThread *thread, const EmuSite *site, uint64_t address, const uint8_t *written)
 {
     uint32_t offset = 0;
     bool is_faulty = is_unwritten(written, site->size);
@@ -23,4 +23,12 @@ void emu_check_unwritten(const EmuThread *thread, const EmuSite *site, uint64_t 
     Words where = emu_words_for_address(thread, address + offset);
     emu_report(thread->block, "read of memory that was never written", "  %s\n  the address is %s\n", access.text,
                where.text);
+}
+
+void emu_check_unwritten(const EmuThread *thread, const EmuSite *site, uint64_t address, uint8_t *written)
+{
+    if (site->kind & EMU_READS)
+        check_read(thread, site, address, written);
+    if (site->kind & EMU_WRITES)
+        memset(written, 0xff, site->size);
 }

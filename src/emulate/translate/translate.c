@@ -49,10 +49,18 @@ static void declare_all(const DeviceProgram *program, const GPtrArray *routines,
     }
 }
 
+/* nvcc has optimised the thread form already, so -O2 would double the compile and gain nothing. */
+static const char *flags_for(const DeviceProgram *program, const TranslatedRoutine *member)
+{
+    if (program->options->is_for_debugger)
+        return "-O0 -g";
+    return member && member->runs_block ? "-O2" : "-O1";
+}
+
 static GString *start_file(const DeviceProgram *program, const GPtrArray *members)
 {
     GString *code = g_string_new(NULL);
-    g_string_printf(code, "/* cflags: %s */\n", program->options->is_for_debugger ? "-O0 -g" : "-O2");
+    g_string_printf(code, "/* cflags: %s */\n", flags_for(program, ptr_array_at(members, 0)));
     g_autoptr(GPtrArray) includes = strlist_of("abi.h", "scalars.h");
     if (program->options->check)
         strlist_add(includes, "checks/checks.h");
@@ -94,14 +102,25 @@ static char *write_file(const DeviceProgram *program, const GPtrArray *members, 
     return g_string_free(code, false);
 }
 
-static GPtrArray *write_files(const DeviceProgram *program, const GPtrArray *functions, const GPtrArray *kernels)
+static int by_form(const void *left, const void *right)
 {
+    return (*(TranslatedRoutine *const *)left)->runs_block - (*(TranslatedRoutine *const *)right)->runs_block;
+}
+
+static GPtrArray *write_files(const DeviceProgram *program, GPtrArray *functions, GPtrArray *kernels)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_ptr_array_extend(all, functions, NULL, NULL);
+    g_ptr_array_extend(all, kernels, NULL, NULL);
+    g_ptr_array_sort(all, by_form);
+
     GPtrArray *files = strlist_new();
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     gsize size = 0;
-    for (guint i = 0; i < functions->len + kernels->len; i++) {
-        TranslatedRoutine *next = i < functions->len ? functions->pdata[i] : kernels->pdata[i - functions->len];
-        if (size && size + next->code->len > FILE_BYTES && !program->options->is_for_debugger) {
+    FOR_EACH (TranslatedRoutine, next, all) {
+        const TranslatedRoutine *first = ptr_array_at(members, 0);
+        bool fits = !first || (size + next->code->len <= FILE_BYTES && next->runs_block == first->runs_block);
+        if (!fits && !program->options->is_for_debugger) {
             g_ptr_array_add(files, write_file(program, members, NULL));
             g_ptr_array_set_size(members, 0);
             size = 0;
