@@ -1,6 +1,7 @@
 // A fault ends a process's use of the device, so each runs in a child. With an argument, only that one runs, in the
 // process itself. Those after `recorded` hang a GPU, crash, or end differently from run to run.
 #include <cassert>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -149,6 +150,7 @@ const struct {
     {"recorded", nullptr},
     {"far-past", [] { store<<<4, 32>>>(allocate(), 1 << 28); }},
     {"freed", [] { store<<<1, 1>>>(freed(), 5); }},
+    {"own-handler", [] { allocate(), signal(SIGSEGV, [](int) { _exit(9); }), store<<<1, 1>>>(nullptr, 0); }},
     {"deadlock", [] { miss_barrier<<<1, 64>>>(); }},
     {"mask", [] { leave_out_of_mask<<<1, 32>>>(); }},
     {"host-read", [] { printf("%d\n", allocate()[2]); }}, // the host's read
