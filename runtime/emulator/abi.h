@@ -192,9 +192,9 @@ EMU_INLINE void emu_poll(EmuThread *thread, uint64_t seen)
     thread->polled = ((thread->polled + seen) * 0x9e3779b97f4a7c15) | (uint64_t)1 << 63;
 }
 
-/* On the back edge of a loop that polls: lets others run if the thread is getting nowhere. It is a site too, unless
- * `site` is zero. */
-void emu_loop(EmuThread *thread, uint32_t site);
+/* At the head of a loop that polls: lets others run if the thread is getting nowhere. It is a site too, unless
+ * `site` is zero. A long loop may be doing work, and only checking a flag on the side. */
+void emu_loop(EmuThread *thread, uint32_t site, bool is_long);
 /* `exit` in a function that the kernel has called. */
 __attribute__((noreturn)) void emu_exit_thread(EmuThread *thread);
 /* For a run_block that waits for another block, or for the host. */

@@ -195,6 +195,7 @@ bool emu_block_run(Block *block)
 {
     bool can_go_on;
     emu_running_block = block;
+    block->may_be_working = false;
     if (block->abi.grid.kernel->run_block) {
         emu_fiber_switch(&block->worker, block->whole);
         can_go_on = block->whole;

@@ -62,6 +62,7 @@ typedef struct Block {
     EmuFiber whole;  /* of a run_block */
     Thread *running; /* NULL in a run_block */
     bool has_ended;
+    bool may_be_working; /* In its last turn, a thread was in a loop that did not look like a pure wait. */
     uint32_t all_warps, alive_warps, ready_warps, open_barriers;
 
     EmuDim numbered_size; /* The block size that `threads` are set up for. */

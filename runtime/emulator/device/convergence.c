@@ -34,8 +34,9 @@ static uint32_t earliest_lanes(const Warp *warp)
 void emu_leave_site(Warp *warp)
 {
     uint32_t lanes = earliest_lanes(warp);
-    bool is_getting_nowhere = !(lanes & ~warp->stuck) || (lanes & warp->at_loop && ++warp->turns % TIME_SLICE == 0);
-    if (is_getting_nowhere) {
+    bool is_slice_over = lanes & warp->at_loop && ++warp->turns % TIME_SLICE == 0;
+    if (!(lanes & ~warp->stuck) || is_slice_over) {
+        block_of(warp->threads)->may_be_working |= (lanes & ~warp->stuck) != 0;
         warp->spinning |= lanes;
     } else if (warp->spinning && !(lanes & warp->patient)) {
         /* What let these lanes out of a loop may have come just too late for the sleepers. */
@@ -70,10 +71,11 @@ static void spin(Thread *thread)
     emu_park(thread);
 }
 
-void emu_loop(EmuThread *abi, uint32_t site)
+void emu_loop(EmuThread *abi, uint32_t site, bool is_long)
 {
     Thread *thread = (Thread *)abi;
     bool has_polled = abi->polled;
+    block_of(thread)->may_be_working |= is_long;
     if (has_polled) {
         thread->repeats = abi->polled == thread->last_polled ? thread->repeats + 1 : 0;
         thread->last_polled = abi->polled;
@@ -86,6 +88,7 @@ void emu_loop(EmuThread *abi, uint32_t site)
             warp->stuck |= thread->lane_bit;
         emu_converge(abi, site);
     } else if (has_polled && (thread->repeats >= REPEATS_ALONE || ++thread->turns % TIME_SLICE == 0)) {
+        block_of(thread)->may_be_working |= thread->repeats < REPEATS_ALONE;
         spin(thread);
     }
 }

@@ -21,6 +21,8 @@ enum {
     /* How long blocks must have waited before one more is taken on, and before the limit is doubled. */
     SHORT_STALL_NANOSECONDS = 200000,
     LONG_STALL_NANOSECONDS = 100000000,
+    /* Those times are this much longer for blocks that may just have much to do. */
+    PATIENCE = 50,
     LONGEST_BATCH = 64,
 };
 
@@ -39,6 +41,7 @@ typedef struct {
     uint32_t processor;
     Block *resident;
     uint32_t resident_count, resident_limit;
+    bool may_be_working;
     uint64_t stalled_since; /* zero if a block has just ended */
 } Worker;
 
@@ -106,10 +109,11 @@ static void dismiss_block(Worker *worker, Block **link)
 /* Returns whether any block has ended. */
 static bool run_resident_blocks(Worker *worker)
 {
-    bool has_any_ended = false;
+    bool has_any_ended = worker->may_be_working = false;
     for (Block **link = &worker->resident; *link && !emu_sticky_fault();) {
         bool has_ended = take_turn(*link);
         has_any_ended |= has_ended;
+        worker->may_be_working |= (*link)->may_be_working;
         if (has_ended && (worker->resident_count > 1 || !start_next_block(worker->grid, *link)))
             dismiss_block(worker, link);
         else
@@ -127,27 +131,27 @@ static uint32_t blocks_per_multiprocessor(const EmuGrid *grid)
 static void relieve_stall(Worker *worker)
 {
     Grid *grid = worker->grid;
-    bool is_cooperative = grid->grid.workspace;
-    uint64_t now = emu_clock();
+    uint64_t started = grid->next_block, now = emu_clock();
     if (!worker->stalled_since)
         worker->stalled_since = now;
-    uint64_t stall = now - worker->stalled_since;
+    /* All blocks of a cooperative launch have been promised room. */
+    bool is_cooperative = grid->grid.workspace;
+    uint64_t stall = (now - worker->stalled_since) / (worker->may_be_working && !is_cooperative ? PATIENCE : 1);
 
-    bool may_grow =
-        is_cooperative || worker->resident_limit < MOST_MULTIPROCESSORS * blocks_per_multiprocessor(&grid->grid);
-    if (stall > LONG_STALL_NANOSECONDS && worker->resident_count == worker->resident_limit && may_grow &&
-        grid->next_block < grid->block_count) {
+    if (started >= grid->block_count) {
+        sched_yield();
+    } else if (worker->resident_count < worker->resident_limit && (is_cooperative || stall > SHORT_STALL_NANOSECONDS)) {
+        admit_block(worker);
+    } else if (stall > LONG_STALL_NANOSECONDS &&
+               (is_cooperative ||
+                worker->resident_limit < MOST_MULTIPROCESSORS * blocks_per_multiprocessor(&grid->grid))) {
         worker->resident_limit *= 2;
         worker->stalled_since = now;
-    }
-    if (stall > HOPELESS_STALL_NANOSECONDS && grid->next_block < grid->block_count &&
-        !atomic_exchange(&grid->has_warned, true))
-        emu_warn_of_stall(&grid->grid, grid->block_count - grid->next_block);
-    if (grid->next_block < grid->block_count && worker->resident_count < worker->resident_limit &&
-        (is_cooperative || stall > SHORT_STALL_NANOSECONDS))
-        admit_block(worker);
-    else
+    } else {
+        if (stall > HOPELESS_STALL_NANOSECONDS && !atomic_exchange(&grid->has_warned, true))
+            emu_warn_of_stall(&grid->grid, grid->block_count - started);
         sched_yield();
+    }
 }
 
 static void run_polling_blocks(Grid *grid, uint32_t processor)

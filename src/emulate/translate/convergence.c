@@ -4,6 +4,8 @@
 
 /* Keeps apart the sites of functions that one indirect call leads to. */
 enum { SITES_PER_ROUTINE = 1 << 20, DISTINCT_ROUTINES = 2048 };
+/* In instructions: a loop that does nothing but wait, with a pause that grows. */
+enum { LONGEST_PURE_WAIT = 40 };
 
 struct ConvergencePlan {
     guint8 *traits;    /* of each instruction */
@@ -135,8 +137,11 @@ void convergence_emit_loop_head(const ConvergencePlan *plan, const IrInstruction
     const FlowPlace *place = plan->places ? &plan->places[instruction->position] : NULL;
     if (!place || !place->turn_order || !place->loop_marks)
         return;
-    g_string_append_printf(code, "%s(t,%u);", place->loop_marks & CONVERGENCE_POLLS ? "emu_loop" : "emu_converge",
-                           place->loop_marks & CONVERGENCE_SITES ? plan->first_site + place->turn_order : 0);
+    guint site = place->loop_marks & CONVERGENCE_SITES ? plan->first_site + place->turn_order : 0;
+    if (place->loop_marks & CONVERGENCE_POLLS)
+        g_string_append_printf(code, "emu_loop(t,%u,%d);", site, place->turn_order - place->order > LONGEST_PURE_WAIT);
+    else
+        g_string_append_printf(code, "emu_converge(t,%u);", site);
 }
 
 /* The sum of the registers in an operand, each after a "+". */
