@@ -11,10 +11,9 @@
 #include "os/file.h"
 #include "os/process.h"
 #include "os/search.h"
-#include "os/storage.h"
+#include "os/wildcard.h"
+#include "run/leftovers.h"
 #include "toolchain/locate.h"
-
-#include <string.h>
 
 typedef struct {
     GPtrArray *argv; /* the real linker's */
@@ -62,13 +61,15 @@ static LinkLine *resolve(LibraryIndex *index, const GPtrArray *words)
     return link_line_resolve(index, &(LinkInputs){.flags = flags});
 }
 
-/* Ours go after the C run time's first files, and so before the build's own. */
+/* Ours go before the build's own files, and after the C run time's first ones and a sanitizer's, which must load first.
+ */
 static guint place_for_emulator(const GPtrArray *words)
 {
+    guint place = 0;
     for (guint i = 0; i < words->len; i++)
-        if (strstr(path_name(words->pdata[i]), "crtbegin"))
-            return i + 1;
-    return 0;
+        if (wildcard_matches_any("*crtbegin*.o -lasan -ltsan -llsan", path_name(words->pdata[i])))
+            place = i + 1;
+    return place;
 }
 
 static void emulation_done(const EmulationResult *result, void *data)
@@ -109,11 +110,17 @@ static int link_for_emulator(LinkerRun *run, const Toolchain *toolchain, const L
     ProcessOutput linked = {0};
     if (!process_run(run->argv, &(RunOptions){.streams = STREAMS_SHARED}, &linked, &error))
         return report_error(error);
-    /* A build tool knows nothing of emulation, but links again what is older than its objects. So a later build that is
-     * not emulated does not keep this file. */
-    if (linked.status == 0)
-        storage_backdate(output);
+    leftovers_note_emulated(output);
     return linked.status;
+}
+
+/* The emulator has to suit the C library of the compiler that links, which gcc names. */
+static Toolchain *choose_toolchain(ToolchainRequest request, GError **error)
+{
+    ToolchainRequest with_caller = request;
+    with_caller.host_compiler = g_getenv("COLLECT_GCC");
+    Toolchain *toolchain = with_caller.host_compiler ? toolchain_choose(&with_caller, NULL) : NULL;
+    return toolchain ?: toolchain_choose(&request, error);
 }
 
 static int run(G_GNUC_UNUSED int argc, char **argv)
@@ -134,7 +141,7 @@ static int run(G_GNUC_UNUSED int argc, char **argv)
         return report_error(error);
     if (needs_no_emulator(words))
         return shim_exec(unchanged, NULL);
-    g_autoptr(Toolchain) toolchain = toolchain_choose(&request, &error);
+    g_autoptr(Toolchain) toolchain = choose_toolchain(request, &error);
     if (!toolchain)
         return report_error(error);
     g_autoptr(LibraryIndex) index = library_index_new(toolchain, path_here());

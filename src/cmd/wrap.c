@@ -123,6 +123,30 @@ static bool export_linkers(const Toolkit *toolkit, Emulation emulation, GPtrArra
     return true;
 }
 
+static void keep_error(const EmulationResult *result, void *error)
+{
+    if (result->error)
+        g_propagate_error(error, g_error_copy(result->error));
+}
+
+/* Once, here, and not in each of the links that a parallel build starts together. */
+static bool compile_emulator(const EngineOptions *options, const Toolkit *toolkit, ToolchainRequest request,
+                             GError **error)
+{
+    request.cuda = toolkit->nvcc;
+    g_autoptr(Toolchain) toolchain = toolchain_choose(&request, error);
+    EngineOptions as_launcher = *options;
+    as_launcher.quiet = true;
+    g_autoptr(Engine) engine = toolchain ? engine_options_open(&as_launcher, error) : NULL;
+    if (!engine)
+        return false;
+    EmulatedCode *none = emulated_code_new();
+    emulation_submit(engine, &(EmulationRequest){toolchain, none, .subject = "the build"}, keep_error, error);
+    engine_run(engine);
+    emulated_code_free(none);
+    return !*error;
+}
+
 static bool prepare(const EngineOptions *options, GPtrArray *env, GError **error)
 {
     ToolchainRequest request = {flag_or(cuda, "CUBUILD_CUDA"), flag_or(host_compiler, "CUBUILD_HOST_COMPILER"),
@@ -139,7 +163,8 @@ static bool prepare(const EngineOptions *options, GPtrArray *env, GError **error
             return false;
         strlist_addf(env, WRAP_HOST_VARIABLE "=%s", host->cxx);
     }
-    if (emulates && !export_linkers(toolkit, request.emulation, env, error))
+    if (emulates && (!export_linkers(toolkit, request.emulation, env, error) ||
+                     !compile_emulator(options, toolkit, request, error)))
         return false;
     strlist_addf(env, "CMAKE_CUDA_COMPILER_LAUNCHER=%s", path_of_self());
     return point_at_shims(toolkit, request.cuda, env, error);
@@ -158,9 +183,9 @@ static void report_fallbacks(const GArray *fallbacks)
 }
 
 /* A build tool sees no reason to link again what it has linked for a real GPU. */
-static void report_leftovers(const Leftovers *leftovers)
+static void report_leftovers(void)
 {
-    GPtrArray *paths = leftovers->for_gpu;
+    g_autoptr(GPtrArray) paths = leftovers_for_gpu(path_here());
     if (!paths->len)
         return;
     guint more = paths->len - MIN(paths->len, LEFTOVERS_SHOWN);
@@ -207,27 +232,36 @@ static void feed_scan(void *scan, const char *bytes, size_t size)
     log_scan_feed(scan, bytes, size);
 }
 
+static char *make_temporary_file(GError **error)
+{
+    char *path = NULL;
+    int descriptor = g_file_open_tmp("cubuild-journal-XXXXXX", &path, error);
+    if (descriptor >= 0)
+        g_close(descriptor, NULL);
+    return path;
+}
+
 static int run_build(const GPtrArray *command, GPtrArray *env, bool lists_all_files)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *journal = NULL;
-    int descriptor = g_file_open_tmp("cubuild-journal-XXXXXX", &journal, &error);
-    if (descriptor < 0)
+    g_autofree char *journal = make_temporary_file(&error), *linked = journal ? make_temporary_file(&error) : NULL;
+    if (!linked)
         return report_error(error);
-    g_close(descriptor, NULL);
     strlist_addf(env, JOURNAL_VARIABLE "=%s", journal);
+    strlist_addf(env, LINKED_LIST_VARIABLE "=%s", linked);
     strlist_add(env, engine_lifeline_variable());
     g_autoptr(LogScan) scan = log_scan_new();
     RelayResult result = {STATUS_NOT_FOUND};
     if (relay_run(command, &(ProcessOptions){.env = env}, &(OutputCallback){feed_scan, scan}, &result, &error)) {
-        Leftovers leftovers = emulates && result.status == 0 ? leftovers_find(path_here()) : (Leftovers){strlist_new()};
-        report_summary(journal, lists_all_files ? G_MAXUINT : SLOWEST_FILES_SHOWN, leftovers.has_emulated);
-        report_leftovers(&leftovers);
-        g_ptr_array_unref(leftovers.for_gpu);
+        bool has_linked = leftovers_outdate_emulated(linked);
+        report_summary(journal, lists_all_files ? G_MAXUINT : SLOWEST_FILES_SHOWN, has_linked);
+        if (emulates && result.status == 0)
+            report_leftovers();
     } else {
         report_error(error);
     }
     tree_remove(journal, NULL);
+    tree_remove(linked, NULL);
     if (result.signal)
         relay_die_by(result.signal);
     if (result.status != 0)

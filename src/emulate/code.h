@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* An object, a member of an archive or a shared library, with device code in it. */
+/* An object or a member of an archive, with device code in it. */
 typedef struct {
     const char *path;   /* absolute */
     const char *member; /* or NULL */
@@ -17,9 +17,10 @@ typedef struct {
 } LibraryCall;
 
 typedef struct {
-    GArray *objects;  /* of DeviceObject. Relocatable code counts only if a device link has taken it */
-    GArray *calls;    /* of LibraryCall */
-    const char *blas; /* the shared library to compute cuBLAS's calls with, or NULL */
+    GArray *objects;     /* of DeviceObject. Relocatable code counts only if a device link has taken it */
+    GArray *calls;       /* of LibraryCall */
+    const char *blas;    /* the shared library to compute cuBLAS's calls with, or NULL */
+    const char *for_gpu; /* a shared library of the link that needs a real GPU, or NULL */
 } EmulatedCode;
 
 EmulatedCode *emulated_code_new(void);

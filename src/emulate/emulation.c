@@ -1,5 +1,6 @@
 #include "emulate/emulation.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "binary/symbols.h"
 #include "emulate/runtime.h"
@@ -137,7 +138,13 @@ void emulation_submit(Engine *engine, const EmulationRequest *request, Emulation
 {
     EmulatedLink *link =
         heap_copy((EmulatedLink){engine, *request, .objects = g_ptr_array_new(), .done = done, .data = data});
-    link->modules = device_modules_read(request->code, request->device_link, request->subject, &link->error);
+    if (request->code->for_gpu)
+        fail(&link->error,
+             "%s was built for a real GPU, and an emulated program cannot use it\n"
+             "  link its archive or its objects instead, or build it again with: cubuild wrap --emulate -- make",
+             path_shown(request->code->for_gpu));
+    else
+        link->modules = device_modules_read(request->code, request->device_link, request->subject, &link->error);
     if (link->modules)
         link->workshop = workshop_in_use(engine, request->toolchain)
                              ?: workshop_new(engine, request->toolchain, advance_all, &link->error);

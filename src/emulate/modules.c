@@ -1,11 +1,11 @@
 #include "emulate/modules.h"
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/strlist.h"
 #include "binary/archive.h"
 #include "binary/fatbin.h"
 #include "binary/mapped.h"
-#include "emulate/recognition.h"
 #include "emulator/program/fatbin.h"
 #include "os/file.h"
 #include "toolchain/arch.h"
@@ -48,12 +48,6 @@ static bool open_object(GPtrArray *objects, const char *name, GBytes *contents, 
         g_prefix_error(error, "%s is damaged: ", name);
         return false;
     }
-    if (file->header.e_type != ET_REL)
-        return elf_runs_on(file) != RUNS_ON_GPU ||
-               fail(error,
-                    "%s has kernels for a real GPU, which an emulated program cannot call\n"
-                    "  link its archive or its objects instead, or build it again with: cubuild wrap --emulate -- make",
-                    name);
     g_autoptr(GArray) symbols = elf_symbols(file, SHT_SYMTAB);
     OpenObject *object =
         heap_copy((OpenObject){name, g_steal_pointer(&file), false, g_ptr_array_new(), g_ptr_array_new()});
@@ -172,13 +166,9 @@ static bool add_linked_code(DeviceModule *module, const OpenObject *device_link,
 static bool add_module(GPtrArray *modules, const OpenObject *object, GBytes *fatbin, const GPtrArray *objects,
                        GError **error)
 {
-    guint64 digest = emu_fatbin_digest(g_bytes_get_data(fatbin, NULL));
-    guint twins = 0;
-    FOR_EACH (const DeviceModule, other, modules)
-        twins += other->fatbin == digest;
     DeviceModule *module =
-        heap_copy((DeviceModule){object->name, intern_printf("emu_%016" G_GINT64_MODIFIER "x_%u", digest, twins),
-                                 digest, g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)});
+        heap_copy((DeviceModule){object->name, .fatbin = emu_fatbin_digest(g_bytes_get_data(fatbin, NULL)),
+                                 .ptx = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)});
     g_ptr_array_add(modules, module);
     GBytes *ptx = NULL;
     if (!unpack_best(object, fatbin, IMAGE_CUBIN, &module->cubin, error) ||
@@ -189,6 +179,30 @@ static bool add_module(GPtrArray *modules, const OpenObject *object, GBytes *fat
     else if (object->linked_ids->len)
         return add_linked_code(module, object, objects, error);
     return ptx || refuse_machine_code(object, error);
+}
+
+/* Equal modules each have variables of their own, so a count tells them apart. A program takes them in any order. */
+static bool name_modules(const GPtrArray *modules, GError **error)
+{
+    g_autoptr(GHashTable) namesakes = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    FOR_EACH (DeviceModule, module, modules) {
+        Hasher hasher = hasher_start("module");
+        hasher_add_bytes(&hasher, &module->fatbin, sizeof module->fatbin);
+        FOR_EACH (GBytes, ptx, module->ptx)
+            hasher_add_bytes(&hasher, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+        Digest digest = hasher_digest(&hasher);
+        const char *stem = intern_printf("emu_%.16s", digest_hex(&digest).text);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, stem));
+        g_hash_table_insert(counts, (char *)stem, GUINT_TO_POINTER(count + 1));
+        module->symbol = intern_printf("%s_%u", stem, count);
+        if (!g_hash_table_add(namesakes, &module->fatbin) && !count)
+            return fail(error,
+                        "%s is one of two device links that hold no machine code, and so look alike\n"
+                        "  give them a real architecture, as with -arch=sm_80",
+                        module->subject);
+    }
+    return true;
 }
 
 GPtrArray *device_modules_read(const EmulatedCode *code, GBytes *device_link, const char *subject, GError **error)
@@ -207,5 +221,5 @@ GPtrArray *device_modules_read(const EmulatedCode *code, GBytes *device_link, co
             if (!add_module(modules, object, fatbin, objects, error))
                 return NULL;
     }
-    return g_steal_pointer(&modules);
+    return name_modules(modules, error) ? g_steal_pointer(&modules) : NULL;
 }

@@ -11,6 +11,6 @@ typedef struct {
     GBytes *cubin;       /* tells what each kernel takes of a real GPU; may be NULL */
 } DeviceModule;
 
-/* Of DeviceModule. Fails for code that has no PTX, and for a shared library that was built for a real GPU.
+/* Of DeviceModule. Fails for code that has no PTX.
  * `device_link` may be NULL. */
 GPtrArray *device_modules_read(const EmulatedCode *code, GBytes *device_link, const char *subject, GError **error);

@@ -1,6 +1,5 @@
 /* Telling a file that was linked for the emulator from one for a real GPU. */
 #pragma once
-#include "binary/elf_file.h"
 
 /* Every emulated program and shared library loads this. */
 #define EMULATOR_LIBRARY "libcubuild-emulator.so"
@@ -8,5 +7,4 @@
 typedef enum { RUNS_ON_HOST_ALONE, RUNS_ON_GPU, RUNS_ON_EMULATOR } RunsOn;
 
 /* Whatever is no program or shared library runs on the host alone. */
-RunsOn elf_runs_on(const ElfFile *file);
 RunsOn file_runs_on(const char *path);

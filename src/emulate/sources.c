@@ -15,7 +15,17 @@ static const char *name_of(const DataFile *file)
     return g_str_has_prefix(file->name, ROOT) ? file->name + strlen(ROOT) : NULL;
 }
 
-const char *sources_lay_out(GError **error)
+static bool write_all(const char *folder, GError **error)
+{
+    for (const DataFile *file = data_files; file->name; file++) {
+        g_autofree char *path = name_of(file) ? path_in(folder, name_of(file)) : NULL;
+        if (path && !file_update(path, file->text, error))
+            return false;
+    }
+    return true;
+}
+
+const char *sources_lay_out(const char *spare, GError **error)
 {
     Hasher hasher = hasher_start("emulator sources");
     for (const DataFile *file = data_files; file->name; file++)
@@ -23,12 +33,9 @@ const char *sources_lay_out(GError **error)
             hasher_add(&hasher, file->name, file->text);
     Digest digest = hasher_digest(&hasher);
     const char *folder = intern_take(cache_side_path(intern_printf("emulator-%.12s", digest_hex(&digest).text)));
-    for (const DataFile *file = data_files; file->name; file++) {
-        g_autofree char *path = name_of(file) ? path_in(folder, name_of(file)) : NULL;
-        if (path && !file_update(path, file->text, error))
-            return NULL;
-    }
-    return folder;
+    if (write_all(folder, NULL))
+        return folder;
+    return write_all(spare, error) ? spare : NULL;
 }
 
 GPtrArray *sources_list(void)

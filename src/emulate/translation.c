@@ -87,7 +87,7 @@ static void hash_translator(Hasher *key)
     static Digest digest;
     static bool is_known;
     is_known = is_known || digest_of_program(path_of_self(), &digest);
-    hasher_add(key, CUBUILD_VERSION);
+    hasher_add(key, CUBUILD_VERSION, is_known ? NULL : intern_take(g_uuid_string_random()));
     hasher_add_digest(key, &digest);
 }
 

@@ -19,9 +19,9 @@ static void piece_free(void *data)
 
 Workshop *workshop_new(Engine *engine, const Toolchain *toolchain, void (*on_ready)(Workshop *), GError **error)
 {
-    const char *sources = sources_lay_out(error);
-    const char *scratch = sources ? intern_take(engine_scratch_new(engine, error)) : NULL;
-    if (!scratch)
+    const char *scratch = intern_take(engine_scratch_new(engine, error));
+    const char *sources = scratch ? sources_lay_out(intern_printf("%s/sources", scratch), error) : NULL;
+    if (!sources)
         return NULL;
     return heap_copy((Workshop){engine, toolchain, compiler_new(engine), sources, scratch,
                                 g_hash_table_new_full(NULL, NULL, NULL, piece_free), on_ready});

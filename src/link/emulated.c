@@ -1,6 +1,7 @@
 #include "link/emulated.h"
 
 #include "base/strlist.h"
+#include "binary/dynamic.h"
 #include "link/catalogue.h"
 #include "os/file.h"
 #include "os/library_file.h"
@@ -64,7 +65,7 @@ static void find_device_objects(const LinkLine *line, const LinkSymbols *symbols
             /* The device link may draw members that no host symbol asks for. */
             bool may_be_drawn = line->needs_device_link && member->has_relocatable_device_code &&
                                 !g_hash_table_contains(symbols->members, member);
-            if ((may_be_drawn || (member->is_shared && library->symbol)) && g_hash_table_add(seen, member))
+            if (may_be_drawn && g_hash_table_add(seen, member))
                 add_device_object(line, member, code);
         }
     }
@@ -99,6 +100,27 @@ static void find_calls(const LinkLine *line, const GPtrArray *objects, EmulatedC
     }
 }
 
+/* One that only calls the CUDA run time gets the emulator's, which is loaded first. */
+static bool needs_real_gpu(const char *path)
+{
+    RunsOn runs_on = file_runs_on(path);
+    g_autoptr(DynamicInfo) info = runs_on == RUNS_ON_HOST_ALONE ? dynamic_info_read(path, NULL) : NULL;
+    FOR_EACH (const char, soname, info ? info->needed : NULL) {
+        g_autofree char *name = library_name_of(soname);
+        if (name && emulator_replaces(name) && known_library(name)->kind == KIND_NVIDIA)
+            return true;
+    }
+    return runs_on == RUNS_ON_GPU;
+}
+
+static const char *find_library_for_gpu(const LinkLine *line)
+{
+    FOR_EACH (const Library, library, line->libraries)
+        if (library->is_shared && library->symbol && !emulator_replaces(library->name) && needs_real_gpu(library->path))
+            return library->path;
+    return NULL;
+}
+
 /* Any BLAS will do, since all have the reference's Fortran names. The quickest come first. */
 static const char *find_blas(const LinkLine *line)
 {
@@ -128,7 +150,8 @@ EmulatedCode *emulated_code_of(LinkLine *line, const LinkSymbols *symbols)
     EmulatedCode *code = emulated_code_new();
     find_device_objects(line, symbols, objects, code);
     find_calls(line, objects, code);
-    if (!code->objects->len && !code->calls->len) {
+    code->for_gpu = find_library_for_gpu(line);
+    if (!code->objects->len && !code->calls->len && !code->for_gpu) {
         emulated_code_free(code);
         return NULL;
     }

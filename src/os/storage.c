@@ -47,10 +47,13 @@ static bool copy_contents(const char *from, int target)
 
 void storage_backdate(const char *path)
 {
-    /* The year 2000: some tools take a time near zero for none, and ZIP has none before 1980. */
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 946684800}};
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        utimensat(AT_FDCWD, path, times, 0);
+    /* By a span and not to a date: tools that copy files take equal times for equal contents. */
+    const time_t twenty_years = 20 * 365 * 24 * 3600;
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime < time(NULL) - twenty_years / 2)
+        return;
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = status.st_mtime - twenty_years}};
+    utimensat(AT_FDCWD, path, times, 0);
 }
 
 bool storage_move(const char *from, const char *to)

@@ -14,7 +14,7 @@ bool storage_describe(const char *path, StoredFile *file);
 char *storage_identity(const char *path);
 /* Notes a use, leaving the time of modification alone. False when the file is missing. */
 bool storage_touch(const char *path);
-/* Makes a regular file look as if it was last changed long ago. */
+/* Makes a regular file look twenty years older, unless it does already. */
 void storage_backdate(const char *path);
 /* Renames or, between file systems, copies without holding the file in memory. `to` appears whole or not at all. */
 bool storage_move(const char *from, const char *to);

@@ -3,10 +3,15 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef struct {
-    GPtrArray *for_gpu; /* paths of programs and shared libraries with kernels for a real GPU */
-    bool has_emulated;
-} Leftovers;
+/* Names the file in which the linker lists what it has linked for the emulator. */
+#define LINKED_LIST_VARIABLE "CUBUILD_WRAP_LINKED"
 
-/* Looks at a bounded number of files, nearest first, and in no hidden folder, virtual environment or target/. */
-Leftovers leftovers_find(const char *folder);
+void leftovers_note_emulated(const char *output);
+/* A build tool knows nothing of emulation, but links again what is older than its objects. So this backdates the listed
+ * files, lest a later plain build keep them. It comes after the build, in which they must be newer than what is made of
+ * them. Returns whether there were any. */
+bool leftovers_outdate_emulated(const char *list);
+
+/* The programs and shared libraries with kernels for a real GPU. Looks at a bounded number of files, nearest first, and
+ * in no hidden folder, virtual environment or target/. */
+GPtrArray *leftovers_for_gpu(const char *folder);

@@ -97,6 +97,8 @@ def test_a_skipped_test_names_the_flag(project):
 
 def test_make_links_with_gxx_and_never_keeps_the_other_kind(project):
     makefile = f"""
+copy: app
+\tcp app copy
 app: main.o square.o
 \tg++ -o $@ $^ -L{cuda_home()}/lib64 -lcudart_static -ldl -lrt -lpthread
 %.o: %.cu
@@ -108,10 +110,13 @@ main.o: main.cpp
     assert "not emulated" not in cubuild("wrap", "--emulate", "--", "make", cwd=project).stderr
     result = run(project / "app")
     assert result.stdout == "49\n" and NOTICE in result.stderr
+    write(project, {"main.cpp": MAIN.replace("(7)", "(8)")})
+    cubuild("wrap", "--emulate", "--", "make", cwd=project)
+    assert run(project / "copy").stdout == "64\n"
     run("make", cwd=project)
     assert NOTICE not in run(project / "app", status=None).stderr
     said = cubuild("wrap", "--emulate", "--", "make", cwd=project).stderr
-    assert "not emulated, since this build did not link it: app" in said
+    assert "not emulated, since this build did not link them: app, copy" in said
 
 
 @pytest.mark.slow
@@ -153,7 +158,7 @@ def test_cc_takes_prebuilt_code_only_with_ptx(project):
     assert "libsquare.a(square.o) has no PTX" in cubuild(*link, cwd=project, status=1).stderr
     cubuild("cc", "-shared", "square.o", "-o", "libreal.so", cwd=project)
     said = cubuild("cc", "--emulate", "main.o", "libreal.so", cwd=project, status=1).stderr
-    assert "libreal.so has kernels for a real GPU" in said
+    assert "libreal.so was built for a real GPU" in said
 
     cubuild("cc", "--emulate", "-gencode=arch=compute_80,code=sm_80", "-c", "square.cu", cwd=project)
     run("ar", "rc", "libsquare.a", "square.o", cwd=project)
