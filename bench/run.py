@@ -9,6 +9,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import emulation
 import processes
 import report
 import same_code
@@ -19,6 +20,7 @@ from tools import BareNvcc, CMake, Cubuild, Launched, SetupPy, Tool, call, insta
 
 ROOT = Path(__file__).resolve().parent.parent
 ARCHS = {1: [90], 3: [80, 86, 90]}
+SCENARIOS = [*NAMES, "emulation"]
 PEERS = ["ninja", "ccache", "sccache"]
 
 
@@ -109,7 +111,7 @@ def absolute(text: str) -> Path:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=f"{', '.join(NAMES)}; all by default")
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=f"{', '.join(SCENARIOS)}; all by default")
     parser.add_argument("--archs", type=int, choices=ARCHS, help="how many architectures; both by default")
     parser.add_argument("--runs", type=count, default=3, help="of each kind of edit; short scenarios take more")
     parser.add_argument("--peer-runs", type=count, help="time the peers on only this many of a scenario's edits")
@@ -124,15 +126,19 @@ def parse_options() -> argparse.Namespace:
         help="one that has PyTorch; else it is installed",
     )
     options = parser.parse_intermixed_args()
-    for kind, given, known in (("scenario", options.scenarios, NAMES), ("peer", options.peers, PEERS)):
+    for kind, given, known in (("scenario", options.scenarios, SCENARIOS), ("peer", options.peers, PEERS)):
         if unknown := set(given) - set(known):
             parser.error(f"no {kind} is named {', '.join(sorted(unknown))}")
-    options.scenarios = options.scenarios or NAMES
+    options.scenarios = options.scenarios or SCENARIOS
     return options
 
 
 def main() -> None:
     options = parse_options()
+    if "emulation" in options.scenarios:
+        print(emulation.table(options.cubuild, options.peers_folder), end="\n\n", flush=True)
+    if options.scenarios == ["emulation"]:
+        return
     install_peers(options.peers_folder)
     machine = describe_machine()
     results = Results.load(options.results) if options.results.exists() else Results(machine)
