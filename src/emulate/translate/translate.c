@@ -6,6 +6,7 @@
 #include "emulate/translate/convergence.h"
 #include "emulate/translate/module_table.h"
 #include "emulate/translate/shared_layout.h"
+#include "emulate/vector/vector.h"
 
 /* Enough for a few seconds of the host's compiler, so that files are worth starting and cores are kept busy. */
 enum { FILE_BYTES = 200 * 1000 };
@@ -35,7 +36,11 @@ static void translated_free(void *data)
 static TranslatedRoutine *translate_routine(const DeviceProgram *program, Routine *routine)
 {
     TranslatedRoutine *translated = heap_copy((TranslatedRoutine){routine, g_string_new(NULL), strlist_new()});
-    translate_thread_form(program, translated);
+    const TranslationOptions *options = program->options;
+    bool may_use_vectors = routine->function->is_kernel && options->check == CHECK_NOTHING &&
+                           !options->is_for_debugger && !options->uses_only_thread_form;
+    if (!may_use_vectors || !translate_vector_form(program, translated))
+        translate_thread_form(program, translated);
     return translated;
 }
 
@@ -54,7 +59,7 @@ static const char *flags_for(const DeviceProgram *program, const TranslatedRouti
 {
     if (program->options->is_for_debugger)
         return "-O0 -g";
-    return member && member->runs_block ? "-O2" : "-O1";
+    return member && member->runs_block ? "-O2 -ftree-vectorize -fno-trapping-math" : "-O1";
 }
 
 static GString *start_file(const DeviceProgram *program, const GPtrArray *members)
