@@ -137,6 +137,15 @@ cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute at
     }
 }
 
+#if CUDART_VERSION >= 12080
+cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t handle, enum cudaFuncAttribute attribute, int value,
+                                            int device)
+{
+    REQUIRE(device == 0, cudaErrorInvalidDevice);
+    return cudaFuncSetAttribute(handle, attribute, value);
+}
+#endif
+
 cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference)
 {
     API_CALL;

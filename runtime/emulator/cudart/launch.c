@@ -153,6 +153,11 @@ bool launch_is_cooperative(const Operation *operation)
     return operation->run == run_launch && ((const Launch *)operation)->grid.cooperative;
 }
 
+const char *launch_kernel_name(const Operation *operation)
+{
+    return operation->run == run_launch ? ((const Launch *)operation)->grid.kernel->name : NULL;
+}
+
 cudaError_t launch_check_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value)
 {
     switch ((int)id) {

@@ -19,6 +19,8 @@ cudaError_t launch_new(const struct cudaKernelNodeParams *parameters, bool coope
 /* These take the operation of a kernel node. The parameters point into it. */
 cudaError_t launch_get_parameters(const Operation *operation, struct cudaKernelNodeParams *parameters);
 bool launch_is_cooperative(const Operation *operation);
+/* NULL for any operation but a launch. */
+const char *launch_kernel_name(const Operation *operation);
 
 /* Checks an attribute of a launch or of a node. All that it accepts are hints, but for the cooperative one. */
 cudaError_t launch_check_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value);

@@ -1,5 +1,7 @@
 /* Objects of the program's that live as long as the graphs that use them. */
 #include "cudart/graph.h"
+#include "cudart/host_work.h"
+#include "cudart/task.h"
 
 typedef struct CUuserObject_st {
     Operation operation;
@@ -13,9 +15,12 @@ static void dispose_object(void *self)
 {
     UserObject *object = self;
     table_set(&objects, object, NULL);
-    in_callback = true;
-    object->destroy(object->data);
-    in_callback = false;
+    /* Not here, under the lock: the destructor may take locks of the program's. */
+    OWNED Operation *destructor = NULL;
+    host_function_new(object->destroy, object->data, &destructor);
+    Task *task = task_new(destructor);
+    task_start(task);
+    task_release(task);
 }
 
 static bool is_object(const UserObject *object)

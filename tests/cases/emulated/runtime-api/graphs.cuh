@@ -15,6 +15,8 @@ static void outline(cudaGraph_t graph)
 {
     cudaGraphNode_t nodes[32], from[32], to[32];
     size_t count = 32, edges = 32, roots;
+    if (!graph)
+        return;
     OK(cudaGraphGetNodes(graph, nodes, &count));
     OK(cudaGraphGetRootNodes(graph, nullptr, &roots));
     OK(cudaGraphGetEdges(graph, from, to, NO_EDGE_DATA & edges));
@@ -81,6 +83,8 @@ static void graphs()
     cudaGraphNode_t twice[] = {host, host};
     SHOW(cudaGraphAddEmptyNode(&node, graph, twice, 2));
     outline(graph);
+    SHOW(cudaGraphDebugDotPrint(graph, "/dev/null", 0));
+    SHOW(cudaGraphDebugDotPrint(graph, "missing/graph.dot", 0));
     SHOW(cudaGraphKernelNodeGetParams(second, &got)); VALUE(got.func == (void *)append_digit); VALUE(*(int *)got.kernelParams[1]);
     SHOW(cudaGraphKernelNodeGetParams(copy, &got));
     cudaMemcpy3DParms box;
@@ -172,7 +176,10 @@ static void capture()
     cudaGraph_t graph;
     cudaStreamCaptureStatus status;
     int *d = device_zeros(4), *pinned, n = 3;
-    void *memory;
+    void *memory, *unified;
+    size_t size;
+    cudaStream_t created;
+    OK(cudaMallocManaged(&unified, 4));
     load_kernels();
     OK(cudaMallocHost(&pinned, 4));
     OK(cudaEventRecord(outside, apart));
@@ -236,6 +243,15 @@ static void capture()
     UNDER_CAPTURE(Global, LAUNCH(nothing<<<1, 1>>>()));
     UNDER_CAPTURE(Global, LAUNCH(nothing<<<1, 1, 0, b>>>()));
     UNDER_CAPTURE(Global, LAUNCH(nothing<<<1, 2000, 0, a>>>()));
+    UNDER_CAPTURE(Global, SHOW(cudaMemsetAsync(d, 0, 4000, a)));
+    UNDER_CAPTURE(Global, SHOW(cudaMemcpyAsync(d, pinned, 4000, cudaMemcpyDefault, a)));
+    UNDER_CAPTURE(Global, SHOW(cudaFreeAsync(d, a)));
+    UNDER_CAPTURE(Global, SHOW(cudaFree(nullptr)));
+    UNDER_CAPTURE(Global, SHOW(cudaMemGetInfo(&size, &size)));
+    UNDER_CAPTURE(Global, SHOW(cudaHostRegister(&n, 4, 0)));
+    UNDER_CAPTURE(Global, SHOW(cudaStreamCreate(&created)); SHOW(cudaStreamDestroy(created)));
+    UNDER_CAPTURE(Global, SHOW(prefetch_in(a, unified, 4, 0))); outline(graph);
+    UNDER_CAPTURE(Global, SHOW(cudaStreamAttachMemAsync(a, unified)));
     UNDER_CAPTURE(Global, SHOW(cudaStreamAddCallback(a, [](cudaStream_t, cudaError_t, void *) {}, nullptr, 0)));
     UNDER_CAPTURE(Global, SHOW(cudaStreamWaitEvent(a, outside)));
     UNDER_CAPTURE(Global, SHOW(cudaEventQuery(outside)));

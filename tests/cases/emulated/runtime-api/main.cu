@@ -3,11 +3,11 @@
 #include "show.cuh"
 
 #include "device.cuh"
-#include "graphs.cuh"
 #include "launches.cuh"
 #include "memory.cuh"
 #include "streams.cuh"
 
+#include "graphs.cuh"
 #include "process.cuh"
 
 #define PART(name) if (!strcmp(argv[1], #name)) return name(), 0

@@ -82,11 +82,12 @@ static void allocations()
 
 #if CUDART_VERSION >= 13000
 static cudaMemLocation place(int id) { return {id < 0 ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, id < 0 ? 0 : id}; }
-#define prefetch(pointer, size, id) cudaMemPrefetchAsync(pointer, size, place(id), 0, 0)
+#define prefetch_in(stream, pointer, size, id) cudaMemPrefetchAsync(pointer, size, place(id), 0, stream)
 #else
 #define place(id) id
-#define prefetch(pointer, size, id) cudaMemPrefetchAsync(pointer, size, id, 0)
+#define prefetch_in(stream, pointer, size, id) cudaMemPrefetchAsync(pointer, size, id, stream)
 #endif
+#define prefetch(...) prefetch_in(0, __VA_ARGS__)
 
 static void managed()
 {
