@@ -15,10 +15,10 @@ void emulated_code_free(EmulatedCode *code)
     g_free(code);
 }
 
-bool emulated_code_calls(const EmulatedCode *code, const char *library)
+const LibraryCall *emulated_code_calls(const EmulatedCode *code, const char *library)
 {
     FOR_EACH_VALUE (const LibraryCall, call, code->calls)
         if (g_str_equal(call->library, library))
-            return true;
-    return false;
+            return call;
+    return NULL;
 }

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const char *symbol;
     const char *library; /* "cudart", "cublas" */
+    const char *path;    /* of the real library that the link would have used */
 } LibraryCall;
 
 typedef struct {
@@ -21,8 +22,10 @@ typedef struct {
     GArray *calls;       /* of LibraryCall */
     const char *blas;    /* the shared library to compute cuBLAS's calls with, or NULL */
     const char *for_gpu; /* a shared library of the link that needs a real GPU, or NULL */
+    bool is_static;      /* the link may take no shared library */
 } EmulatedCode;
 
 EmulatedCode *emulated_code_new(void);
 void emulated_code_free(EmulatedCode *code);
-bool emulated_code_calls(const EmulatedCode *code, const char *library);
+/* The first call of that library, or NULL. */
+const LibraryCall *emulated_code_calls(const EmulatedCode *code, const char *library);

@@ -134,16 +134,24 @@ static void advance_all(Workshop *workshop)
             advance(node->data);
 }
 
+static bool check_link(const EmulationRequest *request, GError **error)
+{
+    if (request->code->for_gpu)
+        return fail(error,
+                    "%s was built for a real GPU, and an emulated program cannot use it\n"
+                    "  link its archive or its objects instead, or build it again with: cubuild wrap --emulate -- make",
+                    path_shown(request->code->for_gpu));
+    if (request->code->is_static)
+        return fail(error, "%s is linked with -static, and the emulator is a shared library\n  leave that flag out",
+                    request->subject);
+    return true;
+}
+
 void emulation_submit(Engine *engine, const EmulationRequest *request, EmulationDone *done, void *data)
 {
     EmulatedLink *link =
         heap_copy((EmulatedLink){engine, *request, .objects = g_ptr_array_new(), .done = done, .data = data});
-    if (request->code->for_gpu)
-        fail(&link->error,
-             "%s was built for a real GPU, and an emulated program cannot use it\n"
-             "  link its archive or its objects instead, or build it again with: cubuild wrap --emulate -- make",
-             path_shown(request->code->for_gpu));
-    else
+    if (check_link(request, &link->error))
         link->modules = device_modules_read(request->code, request->device_link, request->subject, &link->error);
     if (link->modules)
         link->workshop = workshop_in_use(engine, request->toolchain)

@@ -87,7 +87,8 @@ static void source_compiled(const CompileResult *result, void *data)
     piece_step_done(piece);
 }
 
-static GPtrArray *flags_for(const Toolchain *toolchain, const char *source)
+/* `call` is one of the library that the source stands in for, or NULL. */
+static GPtrArray *flags_for(const Toolchain *toolchain, const char *source, const LibraryCall *call)
 {
     GPtrArray *flags =
         strlist_of("-x", "c", "-std=gnu17", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-fPIC", "-pthread", "-w",
@@ -100,10 +101,13 @@ static GPtrArray *flags_for(const Toolchain *toolchain, const char *source)
     g_autoptr(GPtrArray) folders = options_system_dirs(&(CompileOptions){.toolchain = toolchain});
     FOR_EACH (const char, folder, folders)
         strlist_add(flags, "-isystem", folder);
+    /* One that is installed apart from the toolkit, as from a wheel, has its headers beside it. */
+    if (call && !strlist_has(toolchain->toolkit->library_dirs, path_folder(call->path)))
+        strlist_add(flags, "-idirafter", intern_printf("%s/include", path_folder(path_folder(call->path))));
     return flags;
 }
 
-static Piece *start_part(Workshop *workshop, RuntimePart part, const char *needed)
+static Piece *start_part(Workshop *workshop, RuntimePart part, const LibraryCall *call, const char *needed)
 {
     Piece *piece;
     if (!workshop_claim(workshop, parts[part].library, parts[part].library, &piece))
@@ -116,7 +120,7 @@ static Piece *start_part(Workshop *workshop, RuntimePart part, const char *neede
             continue;
         const char *object = workshop_path(workshop, intern_printf("%s" OBJECT_SUFFIX, text_replace(source, "/", "-")));
         strlist_add(piece->files, object);
-        g_autoptr(GPtrArray) flags = flags_for(workshop->toolchain, source);
+        g_autoptr(GPtrArray) flags = flags_for(workshop->toolchain, source, call);
         CompileRequest request = {workshop->toolchain->host->cc,
                                   &gcc_family,
                                   flags,
@@ -131,9 +135,10 @@ static Piece *start_part(Workshop *workshop, RuntimePart part, const char *neede
     return piece;
 }
 
-static const char *find_curand(const Toolkit *toolkit, GError **error)
+static const char *find_curand(const Toolkit *toolkit, const LibraryCall *call, GError **error)
 {
-    const char *path = intern_take(toolkit_library(toolkit, "curand"));
+    const char *path =
+        library_file_is_shared(call->path) ? call->path : intern_take(toolkit_library(toolkit, "curand"));
     g_autofree char *command = path ? NULL : library_install_command(toolkit, "curand");
     return path
                ?: fail_null(error, "emulating cuRAND needs the toolkit's shared libcurand\n  to install it: %s",
@@ -151,18 +156,19 @@ static bool check_blas(const EmulatedCode *code, GError **error)
 
 GPtrArray *runtime_start(Workshop *workshop, const EmulatedCode *code, GError **error)
 {
-    bool calls_curand = emulated_code_calls(code, "curand"), calls_cublas = emulated_code_calls(code, "cublas");
-    const char *curand = calls_curand ? find_curand(workshop->toolchain->toolkit, error) : NULL;
+    const LibraryCall *calls_curand = emulated_code_calls(code, "curand"),
+                      *calls_cublas = emulated_code_calls(code, "cublas");
+    const char *curand = calls_curand ? find_curand(workshop->toolchain->toolkit, calls_curand, error) : NULL;
     if ((calls_curand && !curand) || (calls_cublas && !check_blas(code, error)))
         return NULL;
     GPtrArray *libraries = g_ptr_array_new();
     if (workshop->toolchain->emulation.checks)
-        g_ptr_array_add(libraries, start_part(workshop, PART_CHECKS, NULL));
+        g_ptr_array_add(libraries, start_part(workshop, PART_CHECKS, NULL, NULL));
     if (calls_curand)
-        g_ptr_array_add(libraries, start_part(workshop, PART_CURAND, curand));
+        g_ptr_array_add(libraries, start_part(workshop, PART_CURAND, calls_curand, curand));
     if (calls_cublas)
-        g_ptr_array_add(libraries, start_part(workshop, PART_CUBLAS, code->blas));
-    g_ptr_array_add(libraries, start_part(workshop, PART_CORE, NULL));
+        g_ptr_array_add(libraries, start_part(workshop, PART_CUBLAS, calls_cublas, code->blas));
+    g_ptr_array_add(libraries, start_part(workshop, PART_CORE, NULL, NULL));
     return libraries;
 }
 

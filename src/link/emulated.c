@@ -71,14 +71,12 @@ static void find_device_objects(const LinkLine *line, const LinkSymbols *symbols
     }
 }
 
-/* The name of the library of NVIDIA's that would supply the symbol, or NULL. */
-static const char *nvidia_supplier(const LinkLine *line, const char *symbol)
+/* The library of NVIDIA's that would supply the symbol, or NULL. */
+static const Library *nvidia_supplier(const LinkLine *line, const char *symbol)
 {
-    FOR_EACH (const Library, library, line->libraries) {
-        const KnownLibrary *known = known_library(library->name);
+    FOR_EACH (const Library, library, line->libraries)
         if (index_defines(line->index, library->path, symbol))
-            return emulator_replaces(library->name) ? known->name : NULL;
-    }
+            return emulator_replaces(library->name) && !index_runtime_defines(line->index, symbol) ? library : NULL;
     return NULL;
 }
 
@@ -91,11 +89,12 @@ static void find_calls(const LinkLine *line, const GPtrArray *objects, EmulatedC
                 g_hash_table_add(settled, (char *)symbol->name);
     FOR_EACH (const ObjectSymbols, object, objects) {
         FOR_EACH (const Symbol, symbol, object->symbols) {
-            const char *library =
+            const Library *library =
                 g_hash_table_add(settled, (char *)symbol->name) ? nvidia_supplier(line, symbol->name) : NULL;
-            LibraryCall call = {library ? intern(symbol->name) : NULL, library};
-            if (library && !index_runtime_defines(line->index, symbol->name))
-                g_array_append_val(code->calls, call);
+            if (!library)
+                continue;
+            LibraryCall call = {intern(symbol->name), known_library(library->name)->name, library->path};
+            g_array_append_val(code->calls, call);
         }
     }
 }
@@ -157,6 +156,7 @@ EmulatedCode *emulated_code_of(LinkLine *line, const LinkSymbols *symbols)
     }
     if (emulated_code_calls(code, "cublas"))
         code->blas = find_blas(line);
+    code->is_static = strlist_has(line->words->words, "-static");
     drop_replaced_libraries(line);
     return code;
 }

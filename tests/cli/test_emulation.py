@@ -202,3 +202,28 @@ def test_clang_as_the_host_compiler(project):
 def test_case_prints_what_a_gpu_did(project, name):
     expected = copy_case(name, project)
     assert emulate(project, "--arch", "80").stdout == expected
+
+
+@pytest.mark.slow
+def test_closed_libraries_and_bad_pointers_stop_at_the_call(project):
+    source = """#include <cublas_v2.h>
+#include <cuda_runtime.h>
+#include <curand.h>
+int main(int count, char **)
+{
+    float host[4], one = 1, *device;
+    cublasHandle_t blas;
+    curandGenerator_t generator;
+    cudaMalloc(&device, sizeof host);
+    cublasCreate(&blas);
+    curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT);
+    if (count == 1) cublasSscal(blas, 4, &one, host, 1);
+    if (count == 2) curandGenerateUniform(generator, device, 5);
+    if (count == 3) cublasSrotm(blas, 4, device, 1, device, 1, host);
+    return cudaDeviceSynchronize();
+}
+"""
+    write(project, {"main.cpp": source})
+    assert "main.cpp:12: cublasSscal_v2 needs device memory" in emulate(project, status=1).stderr
+    assert "main.cpp:13: curandGenerateUniform would write 20 bytes" in emulate(project, "--", 2, status=1).stderr
+    assert "main.cpp:14: the emulator does not support cublasSrotm_v2" in emulate(project, "--", 2, 3, status=1).stderr

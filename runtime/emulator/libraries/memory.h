@@ -3,6 +3,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* A call of the user's, for messages. */
+typedef struct {
+    const char *name;
+    const void *return_address;
+} CallSite;
+
+/* In the function that the user has called. */
+#define THIS_CALL ((CallSite){__func__, __builtin_return_address(0)})
+
 /* Where the host finds the `size` bytes that `call` was given. It stops the program unless one allocation holds them.
  */
-void *emu_library_bytes(const char *call, const void *pointer, size_t size, bool is_written);
+void *emu_library_bytes(CallSite call, const void *pointer, size_t size, bool is_written);

@@ -2,7 +2,6 @@
 
 #include "cudart/host_work.h"
 #include "device/fault.h"
-#include "libraries/memory.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -135,20 +134,22 @@ void *scratch_new(const Call *call, size_t size)
 {
     void *bytes = calloc(size + 1, 1);
     if (!bytes)
-        emu_stop("there is no memory left for %s", call->caller.name);
+        emu_stop("there is no memory left for %s", call->caller.site.name);
     return bytes;
 }
 
 static void *find_argument(const Call *call, const Argument *argument, int member)
 {
-    const char *name = call->caller.name, *pointer = argument->pointer;
+    const char *pointer = argument->pointer;
     if (argument->place == BY_VALUE)
         return (void *)&argument->value;
     if (argument->place == ON_HOST || !argument->size)
         return (void *)pointer;
     if (argument->place == IN_LIST)
-        pointer = *(char **)emu_library_bytes(name, pointer + member * sizeof pointer, sizeof pointer, false);
-    return emu_library_bytes(name, pointer + member * argument->stride, argument->size, argument->access == WRITTEN);
+        pointer =
+            *(char **)emu_library_bytes(call->caller.site, pointer + member * sizeof pointer, sizeof pointer, false);
+    return emu_library_bytes(call->caller.site, pointer + member * argument->stride, argument->size,
+                             argument->access == WRITTEN);
 }
 
 static void run(const void *record)
@@ -172,7 +173,7 @@ static void run(const void *record)
 static void report_illegal(const Call *call)
 {
     char name[32] = "";
-    const char *letters = call->caller.name + strlen("cublas");
+    const char *letters = call->caller.site.name + strlen("cublas");
     for (size_t i = 0; i < sizeof name - 1 && letters[i] && letters[i] != '_'; i++)
         name[i] = (char)toupper(letters[i]);
     printf(" ** On entry to %-6s parameter number %d had an illegal value\n", name, call->illegal);

@@ -2,6 +2,7 @@
  * checks it, and submitting the call queues it on the handle's stream. */
 #pragma once
 #include "libraries/cublas/elements.h"
+#include "libraries/memory.h"
 
 #pragma GCC visibility push(default)
 #include <cublas_v2.h>
@@ -18,14 +19,14 @@ struct cublasContext {
 /* Which of the API's functions was called. */
 typedef struct {
     cublasHandle_t handle;
-    const char *name;
+    CallSite site;
     cudaDataType type;
     enum { SINGLE, STRIDED, LISTED } batching; /* LISTED: each array is a list of pointers, in device memory */
     int batch_size;
 } Caller;
 
-#define CALLER(type) ((Caller){handle, __func__, type, SINGLE, 1})
-#define BATCH_CALLER(type, batching) ((Caller){handle, __func__, type, batching, batch_size})
+#define CALLER(type) ((Caller){handle, THIS_CALL, type, SINGLE, 1})
+#define BATCH_CALLER(type, batching) ((Caller){handle, THIS_CALL, type, batching, batch_size})
 
 /* A vector with its increment, or a matrix with its leading dimension. The stride is that of a batch, in elements. */
 typedef struct {

@@ -108,7 +108,7 @@ curandStatus_t curandGenerateSeeds(curandGenerator_t generator)
 }
 
 /* Waits for the generator's stream, since only making the numbers shows whether the call is valid. */
-static curandStatus_t find_output(curandGenerator_t generator, const char *call, void **output, size_t size)
+static curandStatus_t find_output(curandGenerator_t generator, CallSite call, void **output, size_t size)
 {
     if (!generator)
         return CURAND_STATUS_NOT_INITIALIZED;
@@ -126,7 +126,7 @@ static curandStatus_t find_output(curandGenerator_t generator, const char *call,
 
 #define GENERATE(name, ...)                                                                                            \
     void *bytes = output;                                                                                              \
-    curandStatus_t status = find_output(generator, #name, &bytes, count * sizeof *output);                             \
+    curandStatus_t status = find_output(generator, THIS_CALL, &bytes, count * sizeof *output);                         \
     return status ? status : REAL(name)(generator->real, bytes, count, ##__VA_ARGS__)
 
 curandStatus_t curandGenerate(curandGenerator_t generator, unsigned int *output, size_t count)
