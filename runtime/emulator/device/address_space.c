@@ -83,7 +83,7 @@ void emu_discard_pages(EmuRange range)
 
 void emu_reserve_again(void *bytes, size_t size)
 {
-    mmap(bytes, size, PROT_NONE, UNBACKED | MAP_FIXED, -1, 0);
+    (void)mmap(bytes, size, PROT_NONE, UNBACKED | MAP_FIXED, -1, 0);
     madvise(bytes, size, MADV_DONTDUMP);
 }
 

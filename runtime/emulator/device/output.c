@@ -77,6 +77,9 @@ static void warn_of_conversion(const char *start, const char *end)
             (int)(end - start), start);
 }
 
+/* The format is made below, to fit its one argument. */
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+
 /* Prints the conversion that starts at `percent`, and returns what follows it. */
 static const char *convert(FILE *out, const char *percent, Arguments *arguments)
 {
