@@ -55,8 +55,6 @@ static inline Thread *end_thread(Thread *thread)
 {
     Block *block = block_of(thread);
     Warp *warp = thread->warp;
-    if (emu_hooks.thread_exited)
-        emu_hooks.thread_exited(&thread->abi);
     forget_thread(thread);
     warp->alive &= ~thread->lane_bit;
     if (!warp->alive)

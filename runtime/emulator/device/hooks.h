@@ -4,18 +4,13 @@
 
 /* Any may be NULL. The calls for one block come from one thread of the host. */
 typedef struct {
-    void (*grid_started)(const EmuGrid *grid);
     void (*grid_ended)(const EmuGrid *grid);
     void (*block_started)(EmuBlock *block);
     void (*block_ended)(EmuBlock *block);
-    void (*thread_exited)(EmuThread *thread);
     /* lanes[warp] are those that arrived, whether or not they waited. */
     void (*barrier_completed)(EmuBlock *block, uint32_t barrier, const uint32_t lanes[EMU_WARP_SIZE]);
     /* For every collective. `lanes` are those of `mask` that had not exited. */
     void (*collective_completed)(EmuBlock *block, uint32_t warp, uint32_t mask, uint32_t lanes);
-    /* An arrival at a barrier in shared memory, and a test that finds its phase complete. */
-    void (*mbarrier_arrived)(EmuThread *thread, const void *barrier);
-    void (*mbarrier_passed)(EmuThread *thread, const void *barrier);
     /* These two are called for each block of the heap too, with the kind EMU_HEAP_MEMORY and the name "malloc". */
     void *(*allocated)(const EmuAllocation *allocation);
     void (*released)(const EmuAllocation *allocation);

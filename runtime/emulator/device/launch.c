@@ -224,8 +224,6 @@ EmuFault emu_run_grid(const EmuLaunch *launch)
         .block_count = block_count,
     };
 
-    if (emu_hooks.grid_started)
-        emu_hooks.grid_started(&grid.grid);
     emu_share_job(&grid.job);
     if (emu_hooks.grid_ended)
         emu_hooks.grid_ended(&grid.grid);

@@ -1,5 +1,4 @@
 #include "device/mbarrier.h"
-#include "device/hooks.h"
 
 void emu_mbarrier_init(EmuThread *thread, EmuMbarrier *barrier, uint32_t count)
 {
@@ -10,8 +9,7 @@ void emu_mbarrier_init(EmuThread *thread, EmuMbarrier *barrier, uint32_t count)
 uint64_t emu_mbarrier_arrive(EmuThread *thread, EmuMbarrier *barrier, uint32_t count, int32_t bytes, bool drops)
 {
     EmuMbarrier before = *barrier;
-    if (emu_hooks.mbarrier_arrived)
-        emu_hooks.mbarrier_arrived(thread, barrier);
+    (void)thread;
     if (drops)
         barrier->expected -= count;
     barrier->bytes += bytes;
@@ -25,8 +23,6 @@ uint64_t emu_mbarrier_arrive(EmuThread *thread, EmuMbarrier *barrier, uint32_t c
 
 bool emu_mbarrier_has_completed(EmuThread *thread, const EmuMbarrier *barrier, uint32_t phase)
 {
-    bool has_completed = barrier->phase != (phase & 1);
-    if (has_completed && emu_hooks.mbarrier_passed)
-        emu_hooks.mbarrier_passed(thread, barrier);
-    return has_completed;
+    (void)thread;
+    return barrier->phase != (phase & 1);
 }

@@ -75,8 +75,7 @@ static bool is_poll(const IrInstruction *instruction, const bool *is_read)
            reads_clock(instruction);
 }
 
-/* For each instruction, leaving aside what it calls. To be freed. */
-static guint8 *own_traits(const IrFunction *function)
+guint8 *convergence_instruction_traits(const IrFunction *function)
 {
     g_autofree bool *is_read = g_new0(bool, function->registers->len + 1);
     bool has_block_fence = false;
@@ -93,7 +92,7 @@ static guint8 *own_traits(const IrFunction *function)
 
 guint convergence_traits(const IrFunction *function)
 {
-    g_autofree guint8 *each = own_traits(function);
+    g_autofree guint8 *each = convergence_instruction_traits(function);
     guint traits = 0;
     for (guint i = 0; i < function->instructions->len; i++)
         traits |= each[i];
@@ -108,7 +107,7 @@ ConvergencePlan *convergence_plan_new(const DeviceProgram *program, Routine *rou
     if (!(routine->traits & both))
         return plan;
 
-    plan->traits = own_traits(function);
+    plan->traits = convergence_instruction_traits(function);
     FOR_EACH (IrInstruction, instruction, function->instructions) {
         const Routine *callee = ir_is(instruction, "call") ? program_callee(program, instruction) : NULL;
         if (callee)

@@ -9,7 +9,9 @@
 
 typedef enum { CONVERGENCE_SITES = 1, CONVERGENCE_POLLS = 2 } ConvergenceTraits;
 
-/* Of the function's own instructions. */
+/* For each instruction, leaving aside what it calls. To be freed. */
+guint8 *convergence_instruction_traits(const IrFunction *function);
+/* All those together. */
 guint convergence_traits(const IrFunction *function);
 
 typedef struct ConvergencePlan ConvergencePlan;

@@ -22,7 +22,6 @@ typedef enum {
     EFFECT_MEMORY = 1, /* set by emit_pointer() */
     EFFECT_THREAD = 2, /* its code names the running thread: set by emit_thread() */
     EFFECT_WAITS = 4,  /* it may wait for other threads, so its kernel needs fibers */
-    EFFECT_POLLS = 8,  /* a loop around it may be waiting for another thread: an atomic's result, nanosleep */
 } InstructionEffect;
 
 /* Where the thread form and the vector form differ. A hook returns NULL to refuse the instruction. */
@@ -49,7 +48,7 @@ struct Emitter {
 
     const IrInstruction *instruction;
     GString *code; /* statements, on one line */
-    guint effects; /* of InstructionEffect: a rule adds EFFECT_WAITS and EFFECT_POLLS itself */
+    guint effects; /* of InstructionEffect: a rule adds EFFECT_WAITS itself */
     guint32 modifiers_taken, operands_taken;
     bool is_refused;
     GStringChunk *strings;
