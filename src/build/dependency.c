@@ -8,6 +8,7 @@
 #include "fetch/layout.h"
 #include "os/file.h"
 #include "os/library_file.h"
+#include "plan/manifest_text.h"
 
 #include <string.h>
 
@@ -84,15 +85,16 @@ static Settings *shared_settings(const Settings *user)
     return shared;
 }
 
-/* All users of a package share one build of it, unless their toolchains differ. */
+/* All users of a package share one build of it, unless they differ in those settings. */
 static const char *output_folder_for(const Use *use, const char *root)
 {
     const Settings *user = use->user;
-    const char *variant = intern_printf("%s\n%s\n%s\n%s", user->cuda ?: "", user->host_compiler ?: "", user->arch ?: "",
-                                        user->cudart ?: "");
+    g_autoptr(Settings) shared = shared_settings(user);
+    g_autoptr(GString) variant = g_string_new(NULL);
+    settings_write(variant, shared);
     return intern_printf("%s/%s%s/" PACKAGE_FOLDER "/%s", use->workspace->target->path, use->workspace->profile,
                          user->emulate == CHOICE_ON ? EMULATED_SUFFIX : "",
-                         workspace_package_id(use->workspace, root, variant));
+                         workspace_package_id(use->workspace, root, variant->str));
 }
 
 static Manifest *load_package(const Use *use, const char *root, GError **error)
@@ -100,6 +102,13 @@ static Manifest *load_package(const Use *use, const char *root, GError **error)
     g_autoptr(Settings) shared = shared_settings(use->user);
     ManifestRequest request = {.profile = use->parent->manifest->base_profile, .overrides = shared};
     return workspace_load(use->workspace, root, &request, error);
+}
+
+/* Device code that is already linked cannot be called. The user's link need not be one that optimises, though. */
+static void leave_device_link_to_user(const Target *library)
+{
+    if (library->kind == TARGET_STATIC_LIBRARY && library->link_line && library->settings->lto != CHOICE_ON)
+        library->link_line->needs_device_link = false;
 }
 
 /* The plan belongs to the workspace. Its library may have failed. */
@@ -123,6 +132,7 @@ static const Plan *build_library(const Use *use, const char *root, GError **erro
     Plan *plan = manifest ? infer_plan(manifest, &request, error) : NULL;
     if (!plan)
         return NULL;
+    leave_device_link_to_user(plan->targets->pdata[0]);
     Inventory *outputs = outputs_open(output_folder);
     link_targets(plan, request.engine, outputs);
     outputs_remove_stale(outputs, plan, false);
@@ -246,8 +256,8 @@ bool dependency_build(const InferRequest *needed_by, Plan *parent, Package *pack
     respell_folders(&use, package->include_dirs);
     respell_folders(&use, package->late_include_dirs);
     respell_folders(&use, package->source_dirs);
+    const char *folders = strlist_commas(package->include_dirs);
     if (!package->project)
-        package->origin =
-            intern_printf("it is a dependency, with headers in %s", strlist_commas(package->include_dirs));
+        package->origin = intern_printf("it is a dependency%s%s", *folders ? ", with headers in " : "", folders);
     return true;
 }

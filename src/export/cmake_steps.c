@@ -63,10 +63,16 @@ static void write_input(CMake *cmake, const char *mode, const char *glob)
 static void write_inputs(CMake *cmake, const ManifestStep *step)
 {
     const char *root = cmake->out->plan->root;
-    FOR_EACH (const char, word, step->command)
-        if (g_file_test(intern_take(path_in(root, manifest_step_path(word))), G_FILE_TEST_IS_REGULAR))
-            write_input(cmake, "GLOB", manifest_step_path(word));
-    FOR_EACH (const char, glob, step->inputs) {
+    g_autoptr(GPtrArray) globs = strlist_new();
+    FOR_EACH (const char, word, step->command) {
+        g_autofree char *path = g_canonicalize_filename(manifest_step_path(word), root);
+        bool is_input = g_file_test(path, G_FILE_TEST_IS_REGULAR) || manifest_step_reads_folder(root, path);
+        /* The build folder may lie in the project's. */
+        if (is_input && !g_str_equal(path, root))
+            strlist_add_once(globs, manifest_step_path(word));
+    }
+    strlist_extend_once(globs, step->inputs);
+    FOR_EACH (const char, glob, globs) {
         const char *stars = strstr(glob, "**");
         if (stars) {
             const char *name = text_replace(path_name(glob), "**", "*");

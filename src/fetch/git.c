@@ -172,7 +172,8 @@ static const char *whole_hash(const Repository *repository, const char *commit)
 {
     g_autofree char *hash =
         git(repository, NULL, "rev-parse", "--quiet", "--verify", intern_printf("%s^{commit}", commit));
-    return hash ? intern(g_strstrip(hash)) : NULL;
+    /* Otherwise the digits were those of a tag. */
+    return hash && g_str_has_prefix(hash, commit) ? intern(g_strstrip(hash)) : NULL;
 }
 
 /* A server that will not hand out `wanted` in this way is no error. A transfer that breaks is, since the next try would

@@ -17,6 +17,8 @@ typedef struct {
     const ManifestStep *step;
     const char *root;
     Hasher contents, stamps;
+    GHashTable *folders; /* the real paths of those that have been read */
+    guint matches;
 } Hashers;
 
 static bool is_file(const char *path)
@@ -80,19 +82,20 @@ static bool add_program(Hashers *hashers, GError **error)
     return fail(error, path ? "there is no program %s" : "%s is not on PATH", name);
 }
 
-static bool add_named_files(Hashers *hashers, GError **error)
+static bool add_matches(Hashers *hashers, const char *pattern, GError **error);
+
+/* All that is under a folder, which counts once however many links lead to it. */
+static bool add_folder(Hashers *hashers, const char *folder, GError **error)
 {
-    FOR_EACH (const char, word, hashers->step->command) {
-        const char *name = manifest_step_path(word);
-        g_autofree char *path = path_in(hashers->root, name);
-        if (*name && !file_is_stream(path) && !file_is_folder(path) && is_file(path) && !add_file(hashers, path, error))
-            return false;
-    }
-    return true;
+    g_autofree char *path = path_in(hashers->root, folder);
+    if (!g_hash_table_add(hashers->folders, (char *)intern_take(path_real(path))))
+        return true;
+    g_autofree char *escaped = wildcard_escape(g_str_equal(folder, ".") ? "" : folder);
+    g_autofree char *below = g_build_filename(escaped, "**", NULL);
+    return add_matches(hashers, below, error);
 }
 
-/* A folder stands for all that is under it. Sets `is_matched` if there is any file. */
-static bool add_matches(Hashers *hashers, const char *pattern, bool *is_matched, GError **error)
+static bool add_matches(Hashers *hashers, const char *pattern, GError **error)
 {
     g_autofree char *escaped_root = wildcard_escape(hashers->root), *whole = path_in(escaped_root, pattern);
     observe_pattern(whole);
@@ -102,36 +105,49 @@ static bool add_matches(Hashers *hashers, const char *pattern, bool *is_matched,
         /* Python writes there as a side effect of whatever imports the generator's modules. */
         if (strstr(match, "__pycache__"))
             continue;
-        if (is_file(path)) {
-            *is_matched = true;
-            if (!add_file(hashers, path, error))
-                return false;
-        } else if (file_is_folder(path) && !g_str_has_suffix(pattern, "**")) {
-            g_autofree char *escaped = wildcard_escape(g_str_equal(match, ".") ? "" : match);
-            g_autofree char *below = g_build_filename(escaped, "**", NULL);
-            if (!add_matches(hashers, below, is_matched, error))
-                return false;
-        }
+        hashers->matches++;
+        if (is_file(path) && !add_file(hashers, path, error))
+            return false;
+        bool is_unread = !g_str_has_suffix(pattern, "**") || file_is_link(path);
+        if (is_unread && file_is_folder(path) && !add_folder(hashers, match, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_named_inputs(Hashers *hashers, GError **error)
+{
+    FOR_EACH (const char, word, hashers->step->command) {
+        const char *name = manifest_step_path(word);
+        g_autofree char *path = g_canonicalize_filename(name, hashers->root);
+        if (!*name || file_is_stream(path))
+            continue;
+        if (!file_is_folder(path) && is_file(path) && !add_file(hashers, path, error))
+            return false;
+        if (manifest_step_reads_folder(hashers->root, path) &&
+            !add_folder(hashers, intern_take(path_relative(path, hashers->root)), error))
+            return false;
     }
     return true;
 }
 
 bool step_key(const ManifestStep *step, const char *root, const Digest *context, StepKey *key, GError **error)
 {
-    Hashers hashers = {step, root, hasher_start("step"), hasher_start("step stamps")};
+    g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
+    Hashers hashers = {step, root, hasher_start("step"), hasher_start("step stamps"), folders};
     hasher_add_digest(&hashers.contents, context);
     hasher_add_list(&hashers.contents, step->command);
     hasher_add_list(&hashers.contents, step->outputs);
     FOR_EACH (const char, variable, step->env)
         hasher_add(&hashers.contents, variable, strchr(variable, '=') ? "" : observe_env(variable) ?: g_getenv(variable));
-    if (!add_program(&hashers, error) || !add_named_files(&hashers, error))
+    if (!add_program(&hashers, error) || !add_named_inputs(&hashers, error))
         return false;
     key->unmatched = NULL;
     FOR_EACH (const char, pattern, step->inputs) {
-        bool is_matched = false;
-        if (!add_matches(&hashers, pattern, &is_matched, error))
+        guint before = hashers.matches;
+        if (!add_matches(&hashers, pattern, error))
             return false;
-        key->unmatched = is_matched ? key->unmatched : pattern;
+        key->unmatched = hashers.matches > before ? key->unmatched : pattern;
     }
     key->digest = hasher_digest(&hashers.contents);
     key->stamps = hasher_digest(&hashers.stamps);

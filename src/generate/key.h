@@ -9,6 +9,6 @@ typedef struct {
     const char *unmatched; /* NULL, or one of `inputs` that names no file */
 } StepKey;
 
-/* Covers the step's words, variables, program and inputs, and `context`. A word that names a file is an input too. All
+/* Covers the step's words, variables, program and inputs, and `context`. What a word names is an input too. All
  * is reported to os/observe.h. Fails when the program is missing or an input cannot be read. */
 bool step_key(const ManifestStep *step, const char *root, const Digest *context, StepKey *key, GError **error);

@@ -145,6 +145,9 @@ Settings *manifest_source_settings(const Manifest *manifest, const ManifestTarge
 const ManifestDependency *manifest_dependency(const Manifest *manifest, const char *name);
 /* The part of a word of a step's command that may be a path: all of it, or an option's value after its equals sign. */
 const char *manifest_step_path(const char *word);
+/* Whether such a path, made absolute, is a folder whose files count as inputs. One outside the project may be anything,
+ * such as /usr, and a dependency counts by its commit. */
+bool manifest_step_reads_folder(const char *root, const char *path);
 /* A word of a step's command, with `out` for $CUBUILD_OUT where that starts a path or an option's value. Interned. */
 const char *manifest_step_word(const char *word, const char *out);
 Emulation manifest_emulation(const Manifest *manifest);

@@ -38,6 +38,12 @@ const char *manifest_step_path(const char *word)
     return *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
 }
 
+bool manifest_step_reads_folder(const char *root, const char *path)
+{
+    g_autofree char *outputs = path_in(root, "target");
+    return path_is_within(path, root) && !path_is_within(path, outputs) && file_is_folder(path);
+}
+
 /* Anywhere else it is part of a script, whose shell expands it with the right quoting. */
 const char *manifest_step_word(const char *word, const char *out)
 {
@@ -87,11 +93,12 @@ static bool read_dependency(const ManifestLayers *layers, const ManifestFile *fi
     if (!toml_get(table, "git"))
         return manifest_file_fail(file, table->line, "add its URL: git = \"https://example.org/lib.git\"", error,
                                   "the dependency %s has no git", table->key);
+    const char *url = toml_text(table, "git");
     const TomlNode *submodules = toml_get(table, "submodules"), *override = toml_get(table, "override");
     ManifestDependency *dependency = heap_copy((ManifestDependency){
         .name = intern(table->key),
         .place = place_of(file, table),
-        .url = intern(toml_text(table, "git")),
+        .url = g_str_has_prefix(url, "~/") ? intern_take(manifest_file_path(file, url)) : intern(url),
         .has_submodules = !submodules || manifest_choice(submodules) == CHOICE_ON,
         .overrides = override && manifest_choice(override) == CHOICE_ON,
         .include = read_inner_paths(table, "include"),

@@ -159,6 +159,15 @@ def test_the_dependencies_of_a_package_in_a_folder_are_pinned_whatever_the_featu
     assert output_of(project) == "-" and lock_of(project) == pinned
 
 
+def test_each_toolchain_gets_its_own_build_of_a_library(project, tmp_path):
+    commit(tmp_path / "core", library("core", '"core"'))
+    tables = (
+        'arch = "80"\n[[bin]]\nname = "old"\nmain = "main.c"\n[[bin]]\nname = "new"\nmain = "main.c"\narch = "90"\n'
+    )
+    cubuild("build", cwd=use(project, tables + needs(core="../core"), printing("core()", "#include <core.h>")))
+    assert len(os.listdir(project / "target/release/.packages")) == 2
+
+
 def test_two_versions_of_one_name(project, tmp_path, words):
     commit(tmp_path / "core", library("core", "LABEL", needs(words=(words, 'tag = "v1"')), "#include <label.h>"))
     main = printing("core()", "#include <core.h>")
@@ -435,3 +444,39 @@ def test_the_cmake_export_fetches_and_builds_them(project, tmp_path, words):
     run("cmake", "-S", project, "-B", tmp_path / "build")
     run("cmake", "--build", tmp_path / "build")
     assert run(tmp_path / "build" / "app").stdout == "core one made\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tool", ["cmake", "catkin"])
+def test_exports_with_a_shared_library_and_device_calls_into_a_dependency(tmp_path, tool):
+    need("cmake", *(["catkin_make"] if tool == "catkin" else []))
+    commit(tmp_path / "core", {**library("core", '"shared"'), "cubuild.toml": '[lib]\nkind = "shared"\n'})
+    twice = "__device__ int twice(int n) { return 2 * n; }\n"
+    commit(tmp_path / "device", {"cubuild.toml": "rdc = true\n[lib]\n", "twice.cu": twice})
+    kernel = "__device__ int twice(int);\n__global__ void kernel(int *out) { *out = twice(*out); }\n"
+    manifest = '[[generate]]\ncommand = ["cp", "kernel.in", "$CUBUILD_OUT/kernel.h"]\n'
+    manifest += needs(core=tmp_path / "core", device=tmp_path / "device")
+    main = printing("core()", '#include <kernel.h>\nextern "C" {\n#include <core.h>\n}')
+    folder = write(tmp_path / "src" / "app", {"cubuild.toml": manifest, "kernel.in": kernel, "main.cu": main})
+    assert output_of(folder) == "shared"
+    cubuild("export", tool, cwd=folder)
+    shutil.rmtree(folder / "target")
+    if tool == "catkin":
+        run("catkin_make", "-C", tmp_path, "-j1", env={"PATH": "/usr/bin:" + os.environ["PATH"], "VIRTUAL_ENV": None})
+        program = tmp_path / "devel/lib/app/app"
+    else:
+        run("cmake", "-S", folder, "-B", tmp_path / "build", f"-DCMAKE_INSTALL_PREFIX={tmp_path}/prefix")
+        run("cmake", "--build", tmp_path / "build", "--target", "install")
+        shutil.rmtree(tmp_path / "build")
+        program = tmp_path / "prefix/bin/app"
+    assert run(program).stdout == "shared\n"
+
+
+@pytest.mark.slow
+def test_a_c_program_gets_the_device_link_that_a_dependency_needs(project, tmp_path):
+    kernel = "__device__ int twice(int);\n__global__ void kernel(int *out) { *out = twice(*out); }\n"
+    host = 'extern "C" const char *core(void) { kernel<<<1, 1>>>(nullptr); return "linked"; }\n'
+    twice = "__device__ int twice(int n) { return 2 * n; }\n"
+    commit(tmp_path / "core", {"cubuild.toml": "[lib]\n", "core.cu": kernel + host, "twice.cu": twice})
+    commit(tmp_path / "outer", library("outer", "core()", needs(core="../core"), "const char *core(void);"))
+    assert output_of(use(project, needs(outer="../outer"), printing("outer()", "#include <outer.h>"))) == "linked"

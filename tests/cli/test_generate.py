@@ -90,6 +90,15 @@ def test_a_folder_stands_for_its_files_and_may_appear(app):
     assert not generates(write(app, {"words/__pycache__/x.pyc": ""}))
 
 
+def test_a_folder_that_the_command_names_is_an_input_with_what_its_links_lead_to(app, tmp_path):
+    write(app, {"cubuild.toml": step("sh", "make.sh", "", "--from=words")})
+    (app / "words/shared").symlink_to(write(tmp_path / "shared", {"x": ""}))
+    (tmp_path / "shared/back").symlink_to(app / "words")
+    assert output_of(app) == "a" and output_of(write(app, {"words/a.txt": "b"})) == "b"
+    write(tmp_path / "shared", {"x": "changed"})
+    assert generates(app) and not generates(write(app, {"main.c": WORD_MAIN + "\n"}))
+
+
 def test_outputs_that_come_out_the_same_compile_nothing(app):
     output_of(app)
     before = (app / "target/.generated/word.h").stat()
