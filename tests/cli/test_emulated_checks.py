@@ -36,6 +36,7 @@ FAULTS = {
         "half_warps": ["thread (16,0,0)"],
         "plain_and_atomic": ["thread (0,0,0) writes", "atomically updates"],
         "byte_in_word": ["thread (33,0,0) reads 1 byte", "at offset 3"],
+        "volatile_warp": ["__syncwarp()"],
         "through_pointer": ["of the shared variable slot"],
     },
     "initcheck": {

@@ -206,7 +206,7 @@ const EmuSpan *emu_check_bounds(const EmuThread *thread, const EmuSite *site, ui
         fail(thread, site, address, EMU_MISALIGNED_ADDRESS, "misaligned access");
     Object object = object_near(thread, address);
     /* The compiler may round a variable's last elements up to a whole vector. */
-    bool may_overhang = object.is_variable && site->kind == EMU_READS && site->element_size;
+    bool may_overhang = object.is_variable && !(site->kind & EMU_WRITES) && site->element_size;
     if (distance(object.span, address) || (object.span.end - address < site->size && !may_overhang))
         fail(thread, site, address, EMU_ILLEGAL_ADDRESS, "invalid access");
 

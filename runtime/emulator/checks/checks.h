@@ -12,6 +12,7 @@ enum {
     EMU_WRITES = 2,
     EMU_STRONG = 4,   /* Atomic or volatile: two such accesses do not race. */
     EMU_RELEASES = 8, /* It publishes what came before it, with no fence. */
+    EMU_IN_STEP = 16, /* A volatile read of data, not of a flag. It counts on its warp moving in step. */
 };
 
 /* One instruction: an access, a call or a barrier. */

@@ -10,7 +10,7 @@ enum { WORD = 4, MAX_ACCESS = 32 };
 
 typedef struct {
     const EmuSite *site;
-    uint64_t rank : 10, kind : 4, size : 6, time : 44;
+    uint64_t rank : 10, kind : 5, size : 6, time : 43;
 } Access;
 
 /* Accesses that do not race with each other can be many. Two are enough for a thread to find one that is not its own,
@@ -102,6 +102,18 @@ static inline void compare(const EmuThread *thread, const Ordering *order, const
     }
 }
 
+/* Lanes that pass data through volatile memory need __syncwarp() as much as any. */
+static void compare_within_warp(const EmuThread *thread, const Ordering *order, const Access earlier[2], Access later,
+                                uint32_t offset)
+{
+    for (int i = 0; i < 2; i++) {
+        Access read = later.kind & EMU_WRITES ? earlier[i] : later, write = later.kind & EMU_WRITES ? later : earlier[i];
+        if (read.kind & EMU_IN_STEP && !(write.kind & EMU_READS) &&
+            read.rank / EMU_WARP_SIZE == write.rank / EMU_WARP_SIZE && is_concurrent(order, earlier[i], later))
+            report(thread, earlier[i], later, offset);
+    }
+}
+
 /* `history` is that of `size` bytes at `offset`. */
 EMU_INLINE void add_access(const EmuThread *thread, Races *races, History *history, Access access, uint32_t offset,
                            uint32_t size)
@@ -113,6 +125,7 @@ EMU_INLINE void add_access(const EmuThread *thread, Races *races, History *histo
         compare(thread, order, history->reads, 2, access, offset, size);
     if (access.kind & EMU_STRONG) {
         races->last_unusual_access = order->now;
+        compare_within_warp(thread, order, writes ? history->strong_reads : history->strong_writes, access, offset);
         remember(order, writes ? history->strong_writes : history->strong_reads, access);
         return;
     }

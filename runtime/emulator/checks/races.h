@@ -1,5 +1,5 @@
 /* racecheck: two accesses to shared memory race if nothing orders them, one writes, and not both are atomic or
- * volatile. Two writes of the same value are let pass. */
+ * volatile. Two writes of the same value are let pass, and volatile data within one warp is not. */
 #pragma once
 #include "abi.h"
 

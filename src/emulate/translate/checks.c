@@ -8,6 +8,9 @@
 
 enum { SLOT_COUNT = 256 };
 
+/* To be stored is neither. */
+typedef enum { USE_COMPUTES = 1, USE_COMPARES = 2 } RegisterUse;
+
 static const char *const check_names[] = {
     [CHECK_MEMORY] = "EMU_MEMCHECK",
     [CHECK_RACES] = "EMU_RACECHECK",
@@ -61,6 +64,40 @@ static bool is_strong(const IrInstruction *instruction, MemoryAccess access)
     return access == ACCESS_ATOMIC || is_mbarrier(instruction) || has_any_modifier(instruction, strong);
 }
 
+static void mark_registers(const IrOperand *operand, RegisterUse use, guint8 *uses)
+{
+    if (operand->kind == IR_REGISTER)
+        uses[operand->reg->index] |= use;
+    for (guint i = 0; i < operand->count; i++)
+        mark_registers(&operand->items[i], use, uses);
+}
+
+guint8 *find_register_uses(const IrFunction *function)
+{
+    guint8 *uses = g_new0(guint8, function->registers->len + 1);
+    FOR_EACH (IrInstruction, instruction, function->instructions) {
+        RegisterUse use = ir_is(instruction, "setp") ? USE_COMPUTES | USE_COMPARES : USE_COMPUTES;
+        for (guint i = 0; i < instruction->operand_count; i++)
+            if (instruction->operands[i].kind == IR_ADDRESS || (i > 0 && !ir_is(instruction, "st")))
+                mark_registers(&instruction->operands[i], use, uses);
+    }
+    return uses;
+}
+
+static bool has_use(const Emitter *emitter, const IrOperand *operand, RegisterUse use)
+{
+    const ThreadContext *context = emitter->context;
+    return operand->kind == IR_REGISTER && context->register_uses[operand->reg->index] & use;
+}
+
+/* A flag is compared. What is only computed with is data. */
+static bool reads_volatile_data(const Emitter *emitter)
+{
+    const IrInstruction *instruction = emitter->instruction;
+    return ir_is(instruction, "ld") && ir_has_modifier(instruction, "volatile") &&
+           !has_use(emitter, instruction->operands, USE_COMPARES);
+}
+
 static const char *kind_of(Emitter *emitter, MemoryAccess access)
 {
     static const char *const releasing[] = {"release", "acq_rel", NULL};
@@ -71,37 +108,18 @@ static const char *kind_of(Emitter *emitter, MemoryAccess access)
     if (access == ACCESS_ATOMIC && !only_writes)
         kind = "EMU_READS|EMU_WRITES";
     bool releases = is_mbarrier(instruction) || has_any_modifier(instruction, releasing);
-    return emit_format(emitter, "%s%s%s", kind, is_strong(instruction, access) ? "|EMU_STRONG" : "",
-                       releases ? "|EMU_RELEASES" : "");
-}
-
-static void mark_registers(const IrOperand *operand, bool *marks)
-{
-    if (operand->kind == IR_REGISTER)
-        marks[operand->reg->index] = true;
-    for (guint i = 0; i < operand->count; i++)
-        mark_registers(&operand->items[i], marks);
-}
-
-bool *registers_computed_with(const IrFunction *function)
-{
-    bool *marks = g_new0(bool, function->registers->len + 1);
-    FOR_EACH (IrInstruction, instruction, function->instructions)
-        for (guint i = 0; i < instruction->operand_count; i++)
-            if (instruction->operands[i].kind == IR_ADDRESS || (i > 0 && !ir_is(instruction, "st")))
-                mark_registers(&instruction->operands[i], marks);
-    return marks;
+    return emit_format(emitter, "%s%s%s%s", kind, is_strong(instruction, access) ? "|EMU_STRONG" : "",
+                       releases ? "|EMU_RELEASES" : "", reads_volatile_data(emitter) ? "|EMU_IN_STEP" : "");
 }
 
 static const char *vector_fields(Emitter *emitter, guint size)
 {
-    const ThreadContext *context = emitter->context;
     const IrOperand *result = emitter->instruction->operands;
     if (!ir_is(emitter->instruction, "ld") || result->kind != IR_VECTOR || result->count < 2 || result->count > 8)
         return "";
     guint used = 0;
     for (guint i = 0; i < result->count; i++)
-        if (result->items[i].kind == IR_REGISTER && context->is_computed_with[result->items[i].reg->index])
+        if (has_use(emitter, &result->items[i], USE_COMPUTES))
             used |= 1U << i;
     return emit_format(emitter, ",.element_size=%u,.used_elements=%u", size / result->count, used);
 }

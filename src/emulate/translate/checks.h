@@ -4,8 +4,8 @@
 
 /* The thread form, with each access checked. */
 EmitterForm checked_form(void);
-/* For ThreadContext.is_computed_with. To be freed. */
-bool *registers_computed_with(const IrFunction *function);
+/* For ThreadContext.register_uses. To be freed. */
+guint8 *find_register_uses(const IrFunction *function);
 
 /* Follows the declarations of the function's variables. */
 void checks_append_frame(Emitter *emitter, GString *code);

@@ -175,8 +175,8 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
     const IrFunction *function = translated->routine->function;
     GString *code = translated->code;
     bool is_checked = program->options->check != CHECK_NOTHING;
-    g_autofree bool *is_computed_with = is_checked ? registers_computed_with(function) : NULL;
-    ThreadContext context = {program, translated->routine, is_computed_with};
+    g_autofree guint8 *register_uses = is_checked ? find_register_uses(function) : NULL;
+    ThreadContext context = {program, translated->routine, register_uses};
     EmitterForm form = is_checked ? checked_form() : thread_form;
     g_auto(Emitter) emitter;
     emitter_init(&emitter, &form, &context, function);

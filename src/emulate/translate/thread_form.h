@@ -9,7 +9,7 @@ typedef struct {
     const DeviceProgram *program;
     Routine *routine;
     /* For the checks. */
-    const bool *is_computed_with; /* for each register: it is the source of something but a store */
+    const guint8 *register_uses;
     guint access_count;
 } ThreadContext;
 

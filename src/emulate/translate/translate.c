@@ -58,7 +58,7 @@ static void declare_all(const DeviceProgram *program, const GPtrArray *routines,
 static const char *flags_for(const DeviceProgram *program, const TranslatedRoutine *member)
 {
     if (program->options->is_for_debugger)
-        return "-O0 -g";
+        return "-O0 -g -gno-column-info";
     return member && member->runs_block ? "-O2 -ftree-vectorize -fno-trapping-math" : "-O1";
 }
 

@@ -202,12 +202,29 @@ __global__ void ok_lock(int *out)
     *out = total;
 }
 
-__global__ void ok_volatile_warp(int *out)
+__global__ void volatile_warp(int *out)
 {
     __shared__ volatile int sums[64];
     sums[threadIdx.x] = sums[threadIdx.x + 32] = 1;
     __syncthreads();
     for (int step = 16; step; step /= 2)
-        sums[threadIdx.x] += sums[threadIdx.x + step];
+        sums[threadIdx.x] += sums[threadIdx.x + step]; // volatile_warp
     out[threadIdx.x] = sums[threadIdx.x];
+}
+
+__global__ void ok_volatile_flag(int *out)
+{
+    __shared__ volatile int message, is_sent;
+    if (threadIdx.x == 0)
+        is_sent = 0;
+    __syncthreads();
+    if (threadIdx.x == 5) {
+        message = 42;
+        __threadfence_block();
+        is_sent = 1;
+    }
+    while (!is_sent)
+        continue;
+    __threadfence_block();
+    out[threadIdx.x] = message;
 }
