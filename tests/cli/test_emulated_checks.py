@@ -67,7 +67,7 @@ def marked_lines(project, case):
 
 
 def check_fault(project, profile, case, phrases):
-    result = run(project / "target" / f"{profile}-emulated" / "app", case, status=1)
+    result = run(project / "target" / f"{profile}-emulated" / "app", case, cwd=project, status=1)
     assert set(re.findall(r" at (\w+\.cuh:\d+)", result.stderr)) == marked_lines(project, case), result.stderr
     assert f"in {case}(" in result.stderr
     for phrase in phrases:
