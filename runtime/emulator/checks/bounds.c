@@ -17,6 +17,7 @@ void emu_bounds_start_block(const EmuBlock *block)
         return;
     checked->grid = block->grid.id + 1;
     checked->recent_count = 0;
+    memset(checked->abi.threads, 0, block->grid.block_threads * sizeof(EmuCheckedThread));
     for (size_t i = 0; i < sizeof checked->abi.known / sizeof(EmuSpan); i++)
         checked->abi.known[i] = nowhere;
 }

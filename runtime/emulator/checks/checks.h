@@ -136,3 +136,11 @@ EMU_INLINE void *emu_checked(const EmuThread *thread, const EmuChecked *checked,
         emu_check_unwritten(thread, site, address, written);
     return emu_bytes(address);
 }
+
+/* For the vector form. `rank` is lane 0's, and the arguments after `mask` are those of vector/transfers.h. */
+void emu_check_strided(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const char *bytes,
+                       int64_t stride, uint32_t wrapped, int64_t jump);
+void emu_check_generic(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const uint64_t *addresses,
+                       uint64_t offset);
+void emu_check_shared(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const uint32_t *addresses,
+                      uint32_t offset, char *shared, uint32_t words);

@@ -107,7 +107,8 @@ static void compare_within_warp(const EmuThread *thread, const Ordering *order, 
                                 uint32_t offset)
 {
     for (int i = 0; i < 2; i++) {
-        Access read = later.kind & EMU_WRITES ? earlier[i] : later, write = later.kind & EMU_WRITES ? later : earlier[i];
+        Access read = later.kind & EMU_WRITES ? earlier[i] : later,
+               write = later.kind & EMU_WRITES ? later : earlier[i];
         if (read.kind & EMU_IN_STEP && !(write.kind & EMU_READS) &&
             read.rank / EMU_WARP_SIZE == write.rank / EMU_WARP_SIZE && is_concurrent(order, earlier[i], later))
             report(thread, earlier[i], later, offset);

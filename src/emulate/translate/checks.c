@@ -36,7 +36,8 @@ static const char *place_fields(Emitter *emitter)
     const IrLocation *location = user_location(emitter->instruction), *innermost = emitter->instruction->location;
     if (!location)
         return ".is_in_library=1";
-    const char *fields = emit_format(emitter, "__FILE__,%u,%u", location->line, location->column);
+    const char *fields =
+        emit_format(emitter, "%s,%u,%u", c_string(emitter, location->file), location->line, location->column);
     if (innermost != location && innermost->file && innermost->line) {
         g_autofree char *name = g_path_get_basename(innermost->file);
         const char *header = c_string(emitter, emit_format(emitter, "%s:%u", name, innermost->line));
@@ -144,24 +145,21 @@ static const char *further_check(Emitter *emitter, IrSpace space, MemoryAccess a
     return "0";
 }
 
-static const char *checked_pointer(Emitter *emitter, IrSpace space, const char *address, guint size,
-                                   MemoryAccess access)
+const char *checks_site(Emitter *emitter, guint size, MemoryAccess access)
 {
     ThreadContext *context = emitter->context;
-    if (space == IR_SHARED)
-        address = emit_format(emitter, "emu_address(shared)+(u32)%s", address);
     guint slot = (context->routine->number * 37 + context->access_count++) % SLOT_COUNT;
-    const char *site = emit_format(emitter, "EMU_SITE(%s,.size=%u,.kind=%s,.slot=%u%s)", place_fields(emitter), size,
-                                   kind_of(emitter, access), slot, vector_fields(emitter, size));
-    return emit_format(emitter, "emu_checked(%s,checked,%s,%s,%s,%s)", emit_thread(emitter), site, address,
-                       further_check(emitter, space, access), own_frame(emitter, space));
+    return emit_format(emitter, "EMU_SITE(%s,.size=%u,.kind=%s,.slot=%u%s)", place_fields(emitter), size,
+                       kind_of(emitter, access), slot, vector_fields(emitter, size));
 }
 
-EmitterForm checked_form(void)
+const char *checked_pointer(Emitter *emitter, IrSpace space, const char *address, guint size, MemoryAccess access)
 {
-    EmitterForm form = thread_form;
-    form.pointer = checked_pointer;
-    return form;
+    if (space == IR_SHARED)
+        address = emit_format(emitter, "emu_address(shared)+(u32)%s", address);
+    return emit_format(emitter, "emu_checked(%s,checked,%s,%s,%s,%s)", emit_thread(emitter),
+                       checks_site(emitter, size, access), address, further_check(emitter, space, access),
+                       own_frame(emitter, space));
 }
 
 /* The source's own name is the last part of the demangled one. */
@@ -198,15 +196,20 @@ static void append_regions(const GPtrArray *variables, GString *code)
                 variable->index, variable->index, variable->index, variable->size);
 }
 
-void checks_append_frame(Emitter *emitter, GString *code)
+void checks_declare_bases(const ThreadContext *context, GString *code)
 {
-    const ThreadContext *context = emitter->context;
-    const IrFunction *function = emitter->function;
-    if (function->is_kernel) {
+    if (context->routine->function->is_kernel) {
         append_shared_variables(context->program, context->routine, code);
         g_string_append(code, "emu_check_kernel(t,shared_variables);");
     }
-    g_string_append(code, "const EmuChecked*const checked=t->block->checks;EMU_CHECK_FRAME(t);");
+    g_string_append(code, "const EmuChecked*const checked=t->block->checks;");
+}
+
+void checks_append_frame(const ThreadContext *context, GString *code)
+{
+    const IrFunction *function = context->routine->function;
+    checks_declare_bases(context, code);
+    g_string_append(code, "EMU_CHECK_FRAME(t);");
     append_regions(function->variables, code);
     if (!function->is_kernel) {
         append_regions(function->parameters, code);
@@ -250,6 +253,21 @@ void checks_emit(Emitter *emitter)
     } else if (check_of(emitter) == CHECK_SYNCHRONISATION && is_syncthreads(instruction)) {
         emit_before(emitter, emit_format(emitter, "checked_thread->barrier=EMU_SITE(%s);", place_fields(emitter)));
     }
+}
+
+bool checks_suit_vector_form(const DeviceProgram *program, const Routine *kernel)
+{
+    EmulatedCheck check = program->options->check;
+    if (check == CHECK_NOTHING)
+        return true;
+    FOR_EACH (IrVariable, variable, kernel->function->variables)
+        if (variable->space == IR_LOCAL)
+            return false;
+    FOR_EACH (IrInstruction, instruction, kernel->function->instructions)
+        if (check == CHECK_SYNCHRONISATION && (ir_has_modifier(instruction, "sync") || is_syncthreads(instruction)))
+            return false;
+    bool uses_shared = kernel->shared_variables->len || kernel->traits & ROUTINE_USES_RESERVED_SHARED;
+    return !kernel->callees->len && !(check == CHECK_RACES && uses_shared);
 }
 
 void checks_append_start(const DeviceProgram *program, GString *code)

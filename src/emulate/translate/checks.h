@@ -1,14 +1,21 @@
-/* What --sanitize adds to the thread form. See runtime/emulator/checks/checks.h. */
+/* What --sanitize adds to translated code. See runtime/emulator/checks/checks.h. */
 #pragma once
 #include "emulate/translate/thread_form.h"
 
-/* The thread form, with each access checked. */
-EmitterForm checked_form(void);
+/* Stands for the thread form's hook of that name. */
+const char *checked_pointer(Emitter *emitter, IrSpace space, const char *address, guint size, MemoryAccess access);
+/* A pointer to the EmuSite of an access. */
+const char *checks_site(Emitter *emitter, guint size, MemoryAccess access);
 /* For ThreadContext.register_uses. To be freed. */
 guint8 *find_register_uses(const IrFunction *function);
 
-/* Follows the declarations of the function's variables. */
-void checks_append_frame(Emitter *emitter, GString *code);
+/* Whether checking each access to global and shared memory is all that the kernel needs. */
+bool checks_suit_vector_form(const DeviceProgram *program, const Routine *kernel);
+
+/* Declares what checked_pointer() names. */
+void checks_declare_bases(const ThreadContext *context, GString *code);
+/* Does that and the rest for the thread form, after the declarations of the function's variables. */
+void checks_append_frame(const ThreadContext *context, GString *code);
 /* Adds to emitter->code, which holds an instruction without its guard. */
 void checks_emit(Emitter *emitter);
 /* Switches the check on when the module is loaded. */

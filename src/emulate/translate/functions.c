@@ -177,7 +177,8 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
     bool is_checked = program->options->check != CHECK_NOTHING;
     g_autofree guint8 *register_uses = is_checked ? find_register_uses(function) : NULL;
     ThreadContext context = {program, translated->routine, register_uses};
-    EmitterForm form = is_checked ? checked_form() : thread_form;
+    EmitterForm form = thread_form;
+    form.pointer = is_checked ? checked_pointer : thread_form.pointer;
     g_auto(Emitter) emitter;
     emitter_init(&emitter, &form, &context, function);
     g_autoptr(ConvergencePlan) plan = convergence_plan_new(program, translated->routine);
@@ -190,7 +191,7 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
     g_string_append_c(code, '{');
     append_frame(program, translated->routine, code);
     if (is_checked)
-        checks_append_frame(&emitter, code);
+        checks_append_frame(&context, code);
     FOR_EACH (IrInstruction, instruction, function->instructions) {
         append_line_directive(instruction, &line, code);
         append_instruction(&emitter, plan, instruction, code);

@@ -9,7 +9,7 @@ typedef struct {
     const DeviceProgram *program;
     Routine *routine;
     /* For the checks. */
-    const guint8 *register_uses;
+    guint8 *register_uses;
     guint access_count;
 } ThreadContext;
 

@@ -37,7 +37,7 @@ static TranslatedRoutine *translate_routine(const DeviceProgram *program, Routin
 {
     TranslatedRoutine *translated = heap_copy((TranslatedRoutine){routine, g_string_new(NULL), strlist_new()});
     const TranslationOptions *options = program->options;
-    bool may_use_vectors = routine->function->is_kernel && options->check == CHECK_NOTHING &&
+    bool may_use_vectors = routine->function->is_kernel && checks_suit_vector_form(program, routine) &&
                            !options->is_for_debugger && !options->uses_only_thread_form;
     if (!may_use_vectors || !translate_vector_form(program, translated))
         translate_thread_form(program, translated);

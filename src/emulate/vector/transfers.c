@@ -1,5 +1,6 @@
 #include "emulate/vector/transfers.h"
 
+#include "emulate/translate/checks.h"
 #include "emulate/vector/chunks.h"
 
 enum { WARP_SIZE = 32, MAX_ACCESS_BYTES = 16, MAX_SHARED_STRIDE = 1 << 24 };
@@ -50,22 +51,36 @@ static const char *first_place(Emitter *emitter, const ChunkTransfer *transfer)
     return emit_format(emitter, transfer->space == IR_SHARED ? "shared+(s32)%s" : "emu_bytes(%s)", address);
 }
 
-/* The call that fills or empties the buffer. */
-static const char *buffer_call(Emitter *emitter, const ChunkTransfer *transfer)
+/* A call of emu_VERB_strided() or its kin, with the lanes' addresses after the first arguments. */
+static const char *lanes_call(Emitter *emitter, const ChunkTransfer *transfer, const char *verb, const char *first)
 {
-    const char *start = emit_format(emitter, "(b%u,M,%u", transfer->number, transfer->size);
-    const char *verb = transfer->stores ? "scatter" : "gather";
     LaneShape shape = transfer->shape;
     if (!shape.is_varying)
-        return emit_format(emitter, "emu_%s_strided%s,%s,%" G_GUINT64_FORMAT "ul,%s,%" G_GUINT64_FORMAT "ul)", verb,
-                           start, first_place(emitter, transfer), (guint64)shape.stride,
+        return emit_format(emitter, "emu_%s_strided(%s,%s,%" G_GUINT64_FORMAT "ul,%s,%" G_GUINT64_FORMAT "ul)", verb,
+                           first, first_place(emitter, transfer), (guint64)shape.stride,
                            shape.jump ? wrapped_name(transfer->base) : "0", (guint64)shape.jump);
     const char *addresses = array_name(transfer->base);
     if (transfer->space != IR_SHARED)
-        return emit_format(emitter, "emu_%s_generic%s,%s,%" G_GUINT64_FORMAT "ul)", verb, start, addresses,
+        return emit_format(emitter, "emu_%s_generic(%s,%s,%" G_GUINT64_FORMAT "ul)", verb, first, addresses,
                            (guint64)transfer->address->offset);
-    return emit_format(emitter, "emu_%s_shared%s,(u32*)%s,%uu,shared,%d)", verb, start, addresses,
+    return emit_format(emitter, "emu_%s_shared(%s,(u32*)%s,%uu,shared,%d)", verb, first, addresses,
                        (guint32)transfer->address->offset, value_is_wide(transfer->base) ? 2 : 1);
+}
+
+/* The call that fills or empties the buffer. */
+static const char *buffer_call(Emitter *emitter, const ChunkTransfer *transfer)
+{
+    return lanes_call(emitter, transfer, transfer->stores ? "scatter" : "gather",
+                      emit_format(emitter, "b%u,M,%u", transfer->number, transfer->size));
+}
+
+/* A store's varying addresses are complete only after the loop. */
+static void prepare_check(Emitter *emitter, const ChunkTransfer *transfer)
+{
+    const GangWriter *writer = writer_of(emitter);
+    const char *site = checks_site(emitter, transfer->size, transfer->stores ? ACCESS_WRITE : ACCESS_READ);
+    g_string_append_printf(transfer->stores && transfer->shape.is_varying ? writer->after : writer->before, "%s;",
+                           lanes_call(emitter, transfer, "check", emit_format(emitter, "t,%s,G->rank,M", site)));
 }
 
 /* What must hold, besides a dense mask, for the loop to use memory itself. NULL if it never can. */
@@ -212,7 +227,11 @@ void emit_chunk_transfer(Emitter *emitter)
     ChunkTransfer transfer;
     if (!take_transfer(emitter, &transfer)) {
         emit_refuse(emitter);
-    } else if (transfer.stores) {
+        return;
+    }
+    if (writer_of(emitter)->kernel->program->options->check)
+        prepare_check(emitter, &transfer);
+    if (transfer.stores) {
         prepare_store(emitter, &transfer);
         emit_store(emitter, &transfer);
     } else {

@@ -1,5 +1,6 @@
 #include "emulate/vector/vector.h"
 
+#include "emulate/translate/checks.h"
 #include "emulate/vector/control.h"
 #include "emulate/vector/decode.h"
 #include "emulate/vector/divergence.h"
@@ -50,6 +51,8 @@ static void append_gang_function(GangWriter *writer, GString *code)
                            "EmuThread thread={block,.stack_limit=block->stack_limit},*const t=&thread;",
                            kernel->routine->c_name);
     thread_form_declare_bases(code);
+    if (kernel->program->options->check)
+        checks_declare_bases(&writer->thread, code);
     FOR_EACH (IrVariable, variable, kernel->routine->function->variables)
         if (variable->role == IR_ARGUMENT)
             thread_form_declare_variable(variable, code);

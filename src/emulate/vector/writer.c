@@ -1,5 +1,6 @@
 #include "emulate/vector/writer.h"
 
+#include "emulate/translate/checks.h"
 #include "emulate/translate/instructions.h"
 
 const char *scalar_name(const LaneValue *value)
@@ -94,12 +95,17 @@ static const char *pointer(Emitter *emitter, IrSpace space, const char *address,
     if (space != IR_CONST && space != IR_PARAM && !ir_has_modifier(emitter->instruction, "nc"))
         step->loads |= access == ACCESS_WRITE ? 0 : spaces;
     step->stores |= access == ACCESS_READ ? 0 : spaces;
-    return thread_form.pointer(emitter, space, address, size, access);
+    if (!writer_of(emitter)->kernel->program->options->check)
+        return thread_form.pointer(emitter, space, address, size, access);
+    const char *checked = checked_pointer(emitter, space, address, size, access);
+    if (writer_of(emitter)->mode == ONCE_PER_LANE)
+        return checked;
+    return emit_format(emitter, "(t->rank=G->rank+__builtin_ctz(M),%s)", checked);
 }
 
 void gang_writer_init(GangWriter *writer, VectorKernel *kernel)
 {
-    *writer = (GangWriter){.thread = {kernel->program, kernel->routine},
+    *writer = (GangWriter){.thread = {kernel->program, kernel->routine, find_register_uses(kernel->routine->function)},
                            .kernel = kernel,
                            .form = thread_form,
                            .before = g_string_new(NULL),
@@ -116,6 +122,7 @@ void gang_writer_init(GangWriter *writer, VectorKernel *kernel)
 void gang_writer_clear(GangWriter *writer)
 {
     emitter_clear(&writer->emitter);
+    g_free(writer->thread.register_uses);
     g_string_free(writer->before, true);
     g_string_free(writer->after, true);
     g_string_free(writer->functions, true);
