@@ -39,7 +39,9 @@ class Finder:
         return None
 
     def extension(self, name: str) -> str:
-        if os.environ.get("CUBUILD_REBUILD", "").strip().lower() in ("0", "false", "no", "off"):
+        is_off = os.environ.get("CUBUILD_REBUILD", "").strip().lower() in ("0", "false", "no", "off")
+        # A [[generate]] step that imports the package would wait for the build that runs it.
+        if is_off or "CUBUILD_OUT" in os.environ:
             return str(self.project["extensions"][name])
         if not self.built:
             self.build(name)

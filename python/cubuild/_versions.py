@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import importlib.util
+import itertools
 import os
 import sys
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from ._program import BuildError, diagnose
 
 @dataclass
 class Version:
+    number: int
     path: Path
     module: ModuleType | None = None
     is_loaded: bool = False
@@ -54,6 +56,21 @@ def refuse_second_definition(name: str, contents: bytes) -> None:
                 )
 
 
+def is_in_process(path: Path) -> bool:
+    """PyTorch's `load` may have taken the name. The loader would return that library, whatever the file is."""
+    try:
+        ctypes.CDLL(str(path), os.RTLD_NOLOAD)
+    except OSError:
+        return False
+    return True
+
+
+def next_version(name: str, folder: Path) -> Version:
+    first = max((version.number + 1 for version in VERSIONS[name].values()), default=0)
+    versions = (Version(n, folder / (f"{name}_v{n}.so" if n else f"{name}.so")) for n in itertools.count(first))
+    return next(version for version in versions if not is_in_process(version.path))
+
+
 def import_module(name: str, number: int, path: Path) -> ModuleType:
     # Python takes the entry point from the last part of the name, and pybind11 keeps one module for each whole name.
     spec = importlib.util.spec_from_file_location(f"{name}_v{number}.{name}" if number else name, path)
@@ -70,7 +87,7 @@ def load_library(name: str, built: Path, folder: Path, as_module: bool) -> Modul
     digest = hashlib.sha256(contents).digest()
     if digest not in versions:
         refuse_second_definition(name, contents)
-        versions[digest] = Version(folder / (f"{name}_v{len(versions)}.so" if versions else f"{name}.so"))
+        versions[digest] = next_version(name, folder)
     version = versions[digest]
     if not version.is_loaded:
         write_if_changed(version.path, contents, 0o777)
@@ -78,7 +95,7 @@ def load_library(name: str, built: Path, folder: Path, as_module: bool) -> Modul
     before = operators() if defines_operators and not version.is_loaded else None
     try:
         if as_module:
-            version.module = version.module or import_module(name, list(versions).index(digest), version.path)
+            version.module = version.module or import_module(name, version.number, version.path)
         elif "torch" in sys.modules:
             sys.modules["torch"].ops.load_library(str(version.path))
         else:

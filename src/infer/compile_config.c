@@ -123,9 +123,13 @@ static void hide_folders(Settings *settings, const char *root, const Toolkit *to
     strlist_extend(folders, foreign_dirs);
     FOR_EACH (const char, source, sources)
         strlist_add(folders, path_folder(source));
-    FOR_EACH (const char, folder, folders)
-        if (g_path_is_absolute(folder))
-            strlist_add_once(settings->host_flags, intern_printf("-ffile-prefix-map=%s=.", folder));
+    FOR_EACH (const char, folder, folders) {
+        if (!g_path_is_absolute(folder))
+            continue;
+        /* gcc names a system header by its real path, if that is shorter. */
+        FOR_EACH_OF (spelling, folder, intern_take(path_real(folder)))
+            strlist_add_once(settings->host_flags, intern_printf("-ffile-prefix-map=%s=.", spelling));
+    }
 }
 
 CompileConfig *compile_config_for(InferContext *context, Settings *settings, Product product, GError **error)

@@ -238,18 +238,25 @@ static void add_programs(InferContext *context, GPtrArray *targets, const char *
     }
 }
 
+/* An extension may have a main() under an #if, for trying it out. */
+static bool may_be_program(const InferContext *context, const char *source)
+{
+    Certainty is_extension = source_starts_extension(context->tree, source);
+    if (main_of(context, source))
+        return main_of(context, source) >= is_extension;
+    return !is_extension && g_ptr_array_find(context->named_sources, source, NULL);
+}
+
 /* Of PendingTarget: one for each table of the manifest, and for each other source whose text has a main(). Compiles
  * nothing. */
 static GPtrArray *targets_from_text(InferContext *context, GError **error)
 {
     g_autoptr(GPtrArray) programs = g_ptr_array_new();
     FOR_EACH (char, source, context->tree->sources)
-        if (main_of(context, source) ||
-            (g_ptr_array_find(context->named_sources, source, NULL) && !source_starts_extension(context->tree, source)))
+        if (may_be_program(context, source))
             g_ptr_array_add(programs, source);
     FOR_EACH (char, source, context->named_sources)
-        if (!g_hash_table_contains(context->tree->source_set, source) &&
-            !source_starts_extension(context->tree, source))
+        if (!g_hash_table_contains(context->tree->source_set, source) && may_be_program(context, source))
             g_ptr_array_add(programs, source);
 
     FOR_EACH (char, source, build_files_mains(context->build_files))

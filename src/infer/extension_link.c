@@ -25,7 +25,7 @@ static GPtrArray *modules_defined(const PendingTarget *pending)
 static bool add_empty_module(MemberSearch *search)
 {
     PendingTarget *pending = search->pending;
-    const char *name = extension_short_name(pending->target);
+    const char *name = module_short_name(pending->target->name);
     const char *source = intern_printf(ALIAS_FOLDER "/modules/%s.c", name);
     g_autofree char *path = path_in(pending->context->tree->root, source);
     g_autoptr(GError) error = NULL;
@@ -39,26 +39,36 @@ static bool add_empty_module(MemberSearch *search)
     return pending->members->len > before;
 }
 
+/* Fails the target if its text shows a module that its objects do not. */
+static bool may_lack_module(PendingTarget *pending)
+{
+    const GArray *entries = tree_scan(pending->context->tree, pending->main)->entries;
+    const ExtensionEntry *entry = entries->len == 1 ? &g_array_index(entries, ExtensionEntry, 0) : NULL;
+    if (!entry || entry->kind != ENTRY_MODULE)
+        return true;
+    if (entry->is_function && entry->certainty == ALWAYS)
+        pending_target_fail(pending,
+                            "Python cannot find " ENTRY_PREFIX "%s in %s, since it is static or has a C++ name\n"
+                            "  write: PyMODINIT_FUNC " ENTRY_PREFIX "%s(void)",
+                            entry->name, pending->main, entry->name);
+    else if (!pending->has_listed_sources)
+        pending_target_fail(pending,
+                            "%s defines the module %s under an #if that is off\n"
+                            "  define its macro with -D, or with `defines` in " MANIFEST_FILE,
+                            pending->main, pending->target->name);
+    return !pending->target->failed;
+}
+
 bool extension_add_entry_point(MemberSearch *search)
 {
     PendingTarget *pending = search->pending;
     Target *target = pending->target;
-    const char *name = extension_short_name(target);
+    const char *name = module_short_name(target->name);
     g_autoptr(GPtrArray) defined = modules_defined(pending);
     if (strlist_has(defined, name))
         return false;
-    if (!defined->len) {
-        FOR_EACH_VALUE (const ExtensionEntry, entry, tree_scan(pending->context->tree, pending->main)->entries)
-            if (entry->kind == ENTRY_MODULE && entry->is_function && entry->certainty == ALWAYS) {
-                pending_target_fail(
-                    pending,
-                    "Python cannot find " ENTRY_PREFIX
-                    "%s in %s, since it is static or has a C++ name\n  write: PyMODINIT_FUNC " ENTRY_PREFIX "%s(void)",
-                    entry->name, pending->main, entry->name);
-                return false;
-            }
-        return add_empty_module(search);
-    }
+    if (!defined->len)
+        return may_lack_module(pending) && add_empty_module(search);
     /* The text showed a macro in place of the name. */
     const char *real = intern_printf("%.*s%s", (int)(name - target->name), target->name, (char *)defined->pdata[0]);
     if (target->table && target->table->name)

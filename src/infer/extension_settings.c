@@ -7,6 +7,7 @@
 #include "infer/header_lookup.h"
 #include "os/file.h"
 #include "os/wildcard.h"
+#include "package/python_packages.h"
 #include "package/torch.h"
 
 #include <string.h>
@@ -16,18 +17,6 @@ typedef struct {
     GPtrArray *packages;
     const char *cuda_file; /* one that needs CUDA, or NULL */
 } Needs;
-
-static const char *package_of_header(const char *name)
-{
-    static const char *const owners[][2] = {
-        {"torch/*", "torch"},       {"ATen/*", "torch"},        {"c10/*", "torch"},
-        {"pybind11/*", "pybind11"}, {"nanobind/*", "nanobind"}, {"numpy/*", "numpy"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
-        if (wildcard_matches(owners[i][0], name))
-            return owners[i][1];
-    return NULL;
-}
 
 /* A copy that the project holds or names is the one that it means. */
 static bool has_own_copy(Tree *tree, const GPtrArray *include_dirs, const char *header)
@@ -42,7 +31,7 @@ static void add_needs(Needs *needs, Tree *tree, const GPtrArray *include_dirs, c
 {
     const Scan *scan = tree_scan(tree, file);
     FOR_EACH_VALUE (const Include, include, scan->includes) {
-        const char *package = include->certainty == ALWAYS ? package_of_header(include->name) : NULL;
+        const char *package = include->certainty == ALWAYS ? python_package_with_header(include->name) : NULL;
         if (package && !has_own_copy(tree, include_dirs, include->name))
             strlist_add_once(needs->packages, package);
         if (include->certainty == ALWAYS &&
@@ -86,7 +75,7 @@ void extensions_steer_toolchain(InferContext *context)
     FOR_EACH (const char, source, sources) {
         if (tree_scan(tree, source)->main == ALWAYS)
             return;
-        has_extension |= source_starts_extension(tree, source);
+        has_extension |= source_starts_extension(tree, source) != NEVER;
     }
     Needs needs = {packages};
     FOR_EACH (const char, source, has_extension ? sources : NULL)
@@ -221,7 +210,7 @@ bool extension_settings_complete(PendingTarget *pending, const GPtrArray *source
     if (!toolchain)
         return false;
 
-    strlist_addf(defaults->defines, TORCH_NAME_MACRO "=%s", extension_short_name(target));
+    strlist_addf(defaults->defines, TORCH_NAME_MACRO "=%s", module_short_name(target->name));
     strlist_add(defaults->host_flags, "-fPIC");
     /* Else the static variables of inline functions would be those of whichever version a process loaded first. */
     if (!toolchain->host->is_clang)

@@ -18,15 +18,19 @@ static const ExtensionEntry *entry_of(Tree *tree, const char *source, ExtensionE
     return NULL;
 }
 
-bool source_starts_extension(Tree *tree, const char *source)
+Certainty source_starts_extension(Tree *tree, const char *source)
 {
-    return tree_scan(tree, source)->entries->len && tree_scan(tree, source)->main != ALWAYS;
+    const Scan *scan = tree_scan(tree, source);
+    Certainty starts = NEVER;
+    FOR_EACH_VALUE (const ExtensionEntry, entry, scan->entries)
+        starts = MAX(starts, entry->certainty);
+    return scan->main == ALWAYS ? NEVER : starts;
 }
 
-const char *extension_short_name(const Target *target)
+const char *module_short_name(const char *name)
 {
-    const char *dot = strrchr(target->name, '.');
-    return dot ? dot + 1 : target->name;
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
 }
 
 static char *as_identifier(const char *text)
@@ -105,31 +109,37 @@ static GPtrArray *leading_sources(Tree *tree, const GPtrArray *sources)
     return leading;
 }
 
-static const char *main_for(const InferContext *context, const ManifestTarget *table, const GPtrArray *starts,
-                            GError **error)
+/* Of a table that has `sources`, or whose project does. NULL if none of those starts an extension, and none has to. */
+static const char *listed_main(Tree *tree, const ManifestTarget *table)
 {
-    Tree *tree = context->tree;
-    g_autoptr(GPtrArray) listed = g_ptr_array_new(), possible = g_ptr_array_new();
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
     FOR_EACH (const char, source, table->settings->sources)
         g_ptr_array_add(listed, (char *)tree_path(tree, NULL, source));
-    FOR_EACH (char, source, starts)
+    g_autoptr(GPtrArray) leading = leading_sources(tree, listed);
+    return ptr_array_at(leading->len || !table->lists_sources ? leading : listed, 0);
+}
+
+static const char *main_for(Tree *tree, const ManifestTarget *table, const GPtrArray *starts, GError **error)
+{
+    const char *listed = listed_main(tree, table);
+    if (listed)
+        return listed;
+    g_autoptr(GPtrArray) possible = g_ptr_array_new(), namesakes = g_ptr_array_new();
+    FOR_EACH (char, source, table->lists_sources ? NULL : starts)
         if (!settings_exclude(table->settings, source))
             g_ptr_array_add(possible, source);
-    g_autoptr(GPtrArray) mains = leading_sources(tree, listed);
-    if (mains->len || table->lists_sources)
-        return ptr_array_at(mains, 0) ?: ptr_array_at(listed, 0) ?: fail_null(error, MANIFEST_FILE ":%d: `exclude` leaves this extension no source", table->line);
     g_autoptr(GPtrArray) candidates = leading_sources(tree, possible);
-    const char *short_name =
-        table->name ? strrchr(table->name, '.') ? strrchr(table->name, '.') + 1 : table->name : NULL;
-    FOR_EACH (char, source, candidates)
-        if (short_name && g_strcmp0(spelled_name(tree, source), short_name) == 0)
-            g_ptr_array_add(mains, source);
-    if (mains->len == 1 || candidates->len == 1)
-        return mains->len == 1 ? mains->pdata[0] : candidates->pdata[0];
+    FOR_EACH (char, source, table->name ? candidates : NULL)
+        if (g_strcmp0(spelled_name(tree, source), module_short_name(table->name)) == 0)
+            g_ptr_array_add(namesakes, source);
+    if (namesakes->len == 1)
+        return namesakes->pdata[0];
+    if (candidates->len == 1)
+        return candidates->pdata[0];
     return fail_null(error,
                      MANIFEST_FILE ":%d: this extension could be %s%s\n  list its files, as in: sources = [\"%s\"]",
                      table->line, candidates->len ? "any of " : "no source here", strlist_commas(candidates),
-                     (char *)ptr_array_at(candidates, 0) ?: "csrc");
+                     candidates->len ? (char *)candidates->pdata[0] : "csrc");
 }
 
 static void take(PendingTarget *pending, const char *source)
@@ -210,14 +220,16 @@ static bool is_taken(const InferContext *context, const GPtrArray *targets, cons
     return g_hash_table_contains(context->claimed_sources, source);
 }
 
-/* A shared [lib] holds every source, and may itself be what Python loads. A program of libtorch has operators too. */
+/* A shared [lib] holds every source, and may itself be what Python loads. A program of libtorch has operators too.
+ * And bindings under an #if are an option of whatever else the project builds. */
 static bool is_for_other_targets(const InferContext *context, const GPtrArray *targets, const char *source)
 {
     bool is_module = entry_of(context->tree, source, ENTRY_MODULE), has_table = false, is_theirs = false;
+    bool is_optional = source_starts_extension(context->tree, source) == MAYBE;
     FOR_EACH (const ManifestTarget, table, context->plan->manifest->targets)
         has_table |= table->kind == MANIFEST_EXTENSION;
     FOR_EACH (const PendingTarget, pending, has_table ? NULL : targets)
-        is_theirs |= pending->target->kind == TARGET_SHARED_LIBRARY ||
+        is_theirs |= pending->target->kind == TARGET_SHARED_LIBRARY || (is_optional && !pending->target->is_test) ||
                      (!is_module && strlist_has(pending->target->settings->packages, "torch"));
     return is_theirs || is_taken(context, targets, source);
 }
@@ -242,7 +254,7 @@ bool extensions_add(InferContext *context, GPtrArray *targets, GError **error)
     FOR_EACH (const ManifestTarget, table, context->plan->manifest->targets) {
         if (table->kind != MANIFEST_EXTENSION)
             continue;
-        const char *main = main_for(context, table, starts, error);
+        const char *main = main_for(context->tree, table, starts, error);
         if (!main)
             return false;
         add(context, extensions, table, main);

@@ -8,6 +8,7 @@
 #include "os/file.h"
 #include "os/wildcard.h"
 #include "package/package.h"
+#include "package/python_packages.h"
 #include "toolchain/distribution.h"
 
 #include <string.h>
@@ -169,6 +170,19 @@ static bool name_library(const PendingUnit *unit)
     return true;
 }
 
+/* Only an extension gets these unasked, and only for an include that stands under no #if. */
+static bool name_python_package(const PendingUnit *unit)
+{
+    const char *package = python_package_with_header(unit->missing);
+    if (!package || strlist_has(unit->config->settings->packages, package))
+        return false;
+    plan_say(unit->config->context->plan, MESSAGE_NOTE,
+             "%s belongs to %s, in the Python environment\n  once:   cubuild build --package %s\n"
+             "  always: add packages = [\"%s\"] to " MANIFEST_FILE,
+             unit->missing, package, package, package);
+    return true;
+}
+
 static bool name_template(const PendingUnit *unit)
 {
     FOR_EACH_OF (ending, ".in", ".cmake", ".cmakein") {
@@ -249,8 +263,8 @@ typedef bool Adviser(const PendingUnit *unit);
 
 void missing_header_advise(const PendingUnit *unit)
 {
-    static Adviser *const sure[] = {respell_full_paths, suggest_dependency, suggest_nearby, name_template,
-                                    name_platform};
+    static Adviser *const sure[] = {respell_full_paths, suggest_dependency, suggest_nearby,
+                                    name_template,      name_platform,      name_python_package};
     static Adviser *const likely[] = {name_library, has_known_cause, suggest_installed, name_build_file};
     for (size_t i = 0; i < G_N_ELEMENTS(sure); i++)
         if (sure[i](unit))

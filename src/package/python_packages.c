@@ -14,6 +14,18 @@ bool package_is_of_python(const char *name)
     return g_strv_contains((const char *[]){"python", "torch", "pybind11", "nanobind", "numpy", NULL}, name);
 }
 
+const char *python_package_with_header(const char *name)
+{
+    static const char *const owners[][2] = {
+        {"Python.h", "python"},     {"torch/*", "torch"},       {"ATen/*", "torch"},  {"c10/*", "torch"},
+        {"pybind11/*", "pybind11"}, {"nanobind/*", "nanobind"}, {"numpy/*", "numpy"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
+        if (wildcard_matches(owners[i][0], name))
+            return owners[i][1];
+    return NULL;
+}
+
 static Package *interpreter_headers(const Python *python, GError **error)
 {
     const char *version = intern(version_text(python->version).text);

@@ -83,12 +83,20 @@ def test_the_limited_api(project):
         ({"m.c": module("m", "absent()", "int absent(void);")}, "undefined reference to absent"),
         ({"m.cpp": module("m").replace("PyMODINIT_FUNC", "PyObject *")}, "write: PyMODINIT_FUNC PyInit_m(void)"),
         ({"m.c": module("m"), "cubuild.toml": "python = 'no-such'\n"}, "there is no Python interpreter no-such"),
+        ({"m.c": f"#ifdef ON\n{module('m')}#endif\n"}, "under an #if that is off"),
+        ({"m.c": module("m", head="#ifndef OFF\n#include <numpy/a.h>\n#endif")}, "cubuild build --package numpy"),
         ({"a.c": module("a"), "b.c": module("b"), "cubuild.toml": "[[extension]]\n"}, "could be any of a.c, b.c"),
     ],
 )
 def test_what_could_not_be_imported_is_an_error(project, files, said):
     assert said in cubuild("build", cwd=write(project, files), status=1).stderr
     assert not list(project.glob("target/release/**/*.so"))
+
+
+def test_of_a_module_and_a_main_the_one_under_an_if_is_the_option(project):
+    main = "int main(void) { return 0; }\n"
+    assert names(write(project, {"m.c": f"{module('m')}#ifdef TRY\n{main}#endif\n"})) == ["m"]
+    assert names(write(project, {"m.c": f"#ifdef BIND\n{module('m')}#endif\n", "main.c": main})) == ["app"]
 
 
 def test_bindings_do_not_stop_a_program(project, site):
@@ -129,6 +137,18 @@ def test_an_extension_follows_its_environment(project, site, tmp_path):
     install(environment(project / ".venv"), 4)
     assert built() == 3
     assert built(VIRTUAL_ENV=None) == 4
+
+
+def test_a_package_that_is_a_link(project, site, tmp_path):
+    header = "static int n(void) {{ return {} + (__FILE__[0] == '/'); }}\n"
+    write(project, {"m.c": module("m", "n()", "#include <numpy/n.h>")})
+    for number in (10, 20):
+        real = write(tmp_path / str(number), {"__init__.py": "", "core/include/numpy/n.h": header.format(number)})
+        (site / "numpy").unlink(missing_ok=True)
+        (site / "numpy").symlink_to(real)
+        cubuild("build", "--for-wheel", cwd=project)
+        assert value_of(project, "m") == number
+        assert "up to date" in cubuild("build", "--for-wheel", cwd=project).stderr
 
 
 def test_pytorch_gives_its_abi_without_being_imported(project, site):

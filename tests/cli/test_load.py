@@ -49,9 +49,12 @@ def test_an_edit_is_loaded_in_the_same_process(project):
         assert (load().value(), first.value()) == (12, 11)
         pathlib.Path("inc/table.h").write_text({table.format(1)!r})
         assert load() is first
+        cubuild._versions.VERSIONS.clear()
+        pathlib.Path("inc/table.h").write_text({table.format(2)!r})
+        assert load().value() == 12
     """
     assert python(script, write(project, files)).stderr == ""
-    assert sorted(path.name for path in project.glob("out/*.so")) == ["m.so", "m_v1.so"]
+    assert sorted(path.name for path in project.glob("out/*.so")) == ["m.so", "m_v1.so", "m_v2.so"]
 
 
 def test_a_failure_carries_its_cause(project):
