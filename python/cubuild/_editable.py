@@ -57,7 +57,9 @@ class Finder:
         copies = [str(copy) for copy in HERE.parent.glob("headers/*") if not importlib.util.find_spec(copy.name)]
         if copies:
             variables["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), *copies]))
-        artifacts = build(name, Path(self.project["root"]), self.project["options"], verbose=False, variables=variables)
+        artifacts, _ = build(
+            name, Path(self.project["root"]), self.project["options"], verbose=False, variables=variables
+        )
         self.built = {artifact.name: str(artifact.path) for artifact in artifacts}
 
 

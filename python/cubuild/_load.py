@@ -121,7 +121,7 @@ def build_and_load(
     compilers = [word for word in shlex.split(os.environ.get("CXX", "")) if not word.startswith("-")]
     if compilers and not os.environ.get("CUBUILD_HOST_COMPILER"):
         options += ["--host-compiler", compilers[-1]]
-    artifacts = build(name, project, options, verbose=verbose, variables=variables)
+    artifacts, log = build(name, project, options, verbose=verbose, variables=variables)
     built = next(artifact.path for artifact in artifacts if artifact.kind != "module")
 
     if is_standalone:
@@ -129,7 +129,7 @@ def build_and_load(
         return str(folder / name)
     if recipe.has_torch:
         importlib.import_module("torch")
-    return load_library(name, built, folder, is_python_module)
+    return load_library(name, built, folder, is_python_module, log)
 
 
 def load(

@@ -58,8 +58,8 @@ def diagnose(log: str) -> list[Cause]:
 
 def build(
     subject: str, folder: Path, options: Sequence[str], *, verbose: bool, variables: Mapping[str, str] | None = None
-) -> list[Artifact]:
-    """Runs `cubuild build` for this interpreter. With `verbose`, its messages appear as they come."""
+) -> tuple[list[Artifact], str]:
+    """Runs `cubuild build` for this interpreter, and returns its messages too. With `verbose` they appear at once."""
     command = [str(program_path()), "build", "--json", "--python", sys.executable, *options]
     env = {**os.environ, **(variables or {})}
     if sys.prefix != sys.base_prefix:
@@ -82,9 +82,9 @@ def build(
                 child.terminate()
                 raise
         result.seek(0)
+        log = "".join(lines)
         if child.returncode == 0:
             artifacts = json.load(result)["artifacts"]
-            return [Artifact(artifact["name"], artifact["kind"], Path(artifact["path"])) for artifact in artifacts]
-    log = "".join(lines)
+            return [Artifact(artifact["name"], artifact["kind"], Path(artifact["path"])) for artifact in artifacts], log
     ending = f": cubuild was ended by signal {-child.returncode}" if child.returncode < 0 else ""
     raise BuildError(f"Error building extension '{subject}'{ending}\n{log}".rstrip(), log, diagnose(log))

@@ -80,7 +80,7 @@ def import_module(name: str, number: int, path: Path) -> ModuleType:
     return module
 
 
-def load_library(name: str, built: Path, folder: Path, as_module: bool) -> ModuleType | str:
+def load_library(name: str, built: Path, folder: Path, as_module: bool, build_log: str) -> ModuleType | str:
     """Leaves NAME.so in `folder`, or NAME_v1.so and so on for later versions, as PyTorch does."""
     contents = built.read_bytes()
     versions = VERSIONS.setdefault(name, {})
@@ -101,7 +101,8 @@ def load_library(name: str, built: Path, folder: Path, as_module: bool) -> Modul
         else:
             ctypes.CDLL(str(version.path))
     except (ImportError, OSError) as error:
-        log = f"{type(error).__name__}: {error.__cause__ or error}"
+        # The build has warned of any symbol that nothing defines, and said why.
+        log = f"{build_log}{type(error).__name__}: {error.__cause__ or error}"
         causes = diagnose(log)
         advice = "".join(f"\ncause: {cause.summary} [{cause.id}]\n  fix:  {cause.fix}" for cause in causes)
         raise BuildError(f"{name} is built, but cannot be loaded\n{log}{advice}", log, causes) from error

@@ -82,7 +82,7 @@ def check_same_torch() -> None:
 def build_extensions(project: Project, options: list[str]) -> tuple[list[Artifact], list[Artifact]]:
     """The extensions, and the files of kernels that they load."""
     check_same_torch()
-    artifacts = build(project.root.name, project.root, options, verbose=True)
+    artifacts, _ = build(project.root.name, project.root, options, verbose=True)
     extensions = [artifact for artifact in artifacts if artifact.kind == "extension"]
     return extensions, [artifact for artifact in artifacts if artifact.kind == "module"]
 

@@ -45,13 +45,14 @@ bool torch_read(const Python *python, Torch *torch, GError **error)
     return true;
 }
 
-/* libstdc++ has two kinds of std::string, and the newer one's symbols are in a namespace of their own. */
+/* libstdc++ has two kinds of std::string, and the newer one's symbols are in a namespace of their own. Only PyTorch's
+ * functions tell, since a part of libstdc++ may be linked into it. */
 static bool has_cxx11_abi(const Torch *torch)
 {
     g_autoptr(SymbolFile) library = symbol_file_read(file_of(torch, "lib/libc10.so"), SYMBOLS_HOST, NULL);
     FOR_EACH (const ObjectSymbols, object, library ? library->objects : NULL)
         FOR_EACH (const Symbol, symbol, object->symbols)
-            if (symbol->defined && strstr(symbol->name, "__cxx11"))
+            if (g_str_has_prefix(symbol->name, "_ZN3c10") && strstr(symbol->name, "__cxx11"))
                 return true;
     return false;
 }

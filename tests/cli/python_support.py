@@ -52,7 +52,7 @@ def install_mock_torch(site, cuda="13.0", cxx11_abi=1):
             "include/ATen/ATen.h": "",
             "include/torch/library.h": "#define TORCH_LIBRARY(name, m) static void library_##name(int m)\n"
             "#define TORCH_LIBRARY_IMPL(name, key, m) static void kernels_##name(int m)\n",
-            "lib/c10.c": "int _ZN3c104nameENSt7__cxx116stringE;\n" if cxx11_abi else "int _ZN3c104nameESs;\n",
+            "lib/c10.c": f"int _ZNSt7__cxx114listE, _ZN3c104nameE{'NSt7__cxx116stringE' if cxx11_abi else 'Ss'};\n",
         },
     )
     run("gcc", "-shared", "c10.c", "-o", "libc10.so", cwd=torch / "lib")

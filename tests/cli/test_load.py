@@ -65,7 +65,7 @@ def test_a_failure_carries_its_cause(project):
             cubuild.load("k", ["k.cu"])
         error = pickle.loads(pickle.dumps(caught.value))
         assert "k.cu:1:" in error.log and f"[{error.causes[0].id}]" in str(error)
-        with pytest.raises(cubuild.BuildError, match="(?s)m is built, but cannot be loaded.*absent"):
+        with pytest.raises(cubuild.BuildError, match="(?s)m is built, but cannot be loaded.*nothing defines.*absent"):
             cubuild.load("m", ["m.c"])
         with pytest.raises(FileNotFoundError):
             cubuild.load("m", ["none.cu"])
