@@ -40,15 +40,30 @@ def test_separate_compilation(project, options):
 
 
 @pytest.mark.slow
-def test_gdb_stops_in_one_thread_of_a_kernel(project):
-    need("gdb")
-    copy("language", project)
-    line = line_with(project, "return slots[")
-    commands = [f"break main.cu:{line} if threadIdx.x == 1", "run", "print threadIdx", "print blockDim.x", "backtrace"]
-    shown = emulate(project, "--gdb", "--tool-args", "-batch " + " ".join(f"-ex '{each}'" for each in commands)).stdout
-    assert "$1 = {x = 1, y = 0, z = 0}\n$2 = 4\n" in shown
-    assert re.search(rf"#0 +exchange\w* .*main\.cu:{line}\n#1 .* calls\w* .*main\.cu:", shown)
+@pytest.mark.parametrize("architecture", ["80", "120"])
+def test_gdb_shows_one_thread_of_a_kernel(project, architecture):
+    need("gdb", "nvcc")
+    shutil.copytree(CASES / "ptx" / "debugged", project, dirs_exist_ok=True)
+    in_loop, in_function = line_with(project, "// in a loop"), line_with(project, "// in a function")
+    values = {
+        "threadIdx": "{x = 1, y = 0, z = 0}",
+        "blockIdx.x": "2",
+        "size": "4",
+        "in[i]": "3.5",
+        "is_odd": "true",
+        "v1": "28.5",
+        "tile[1][3]": "3",
+        "first.position": "{1, 2}",
+    }
+    commands = [f"break main.cu:{in_loop} if t == 9 && i == 3", "run", *(f"print {name}" for name in values)]
+    commands += [f"break main.cu:{in_function}", "continue", "print *visits", "backtrace"]
+    script = " ".join(f"-ex '{each}'" for each in commands)
+    shown = emulate(project, "--arch", architecture, "--gdb", "--tool-args", f"-batch {script}").stdout
+    assert re.findall(r"^\$\d+ = (.*)", shown, re.MULTILINE) == [*values.values(), "3"], shown
+    assert re.search(rf"#0 +weigh\w* .*main\.cu:{in_function}\n#1 .* kernel\w* .*main\.cu:", shown)
 
 
-def test_fuzz_the_translator():
-    fuzz("ptx", [CASES / "ptx" / "forms.ptx"], runs=1000)
+def test_fuzz_the_translator(tmp_path):
+    need("nvcc")
+    run("nvcc", "-G", "-ptx", CASES / "ptx" / "debugged" / "main.cu", "-o", tmp_path / "debugged.ptx")
+    fuzz("ptx", [CASES / "ptx" / "forms.ptx", tmp_path / "debugged.ptx"], runs=1000)

@@ -19,12 +19,22 @@ static void variable_clear(void *data)
     g_clear_pointer(&variable->relocations, g_array_unref);
 }
 
+static void section_free(void *data)
+{
+    IrSection *section = data;
+    g_byte_array_unref(section->bytes);
+    g_hash_table_unref(section->names);
+    g_free(section);
+}
+
 IrModule *ir_module_new(void)
 {
     IrModule *module = g_new0(IrModule, 1);
     module->functions = g_ptr_array_new_with_free_func(function_clear);
     module->variables = g_ptr_array_new();
     module->all_variables = g_ptr_array_new_with_free_func(variable_clear);
+    module->sections = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, section_free);
+    module->labels = g_hash_table_new(g_str_hash, g_str_equal);
     module->storage = g_ptr_array_new_with_free_func(g_free);
     return module;
 }
@@ -34,6 +44,8 @@ void ir_module_free(IrModule *module)
     g_ptr_array_unref(module->functions);
     g_ptr_array_unref(module->variables);
     g_ptr_array_unref(module->all_variables);
+    g_hash_table_unref(module->sections);
+    g_hash_table_unref(module->labels);
     g_ptr_array_unref(module->storage);
     g_free(module);
 }
@@ -67,6 +79,14 @@ IrFunction *ir_function_new(IrModule *module, const char *name)
     };
     g_ptr_array_add(module->functions, function);
     return function;
+}
+
+IrSection *ir_section(IrModule *module, const char *name)
+{
+    if (!g_hash_table_contains(module->sections, name))
+        g_hash_table_insert(module->sections, (void *)name,
+                            heap_copy((IrSection){g_byte_array_new(), g_hash_table_new(NULL, NULL)}));
+    return g_hash_table_lookup(module->sections, name);
 }
 
 IrVariable *ir_variable_new(IrModule *module, const IrVariable *pattern)

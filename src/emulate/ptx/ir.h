@@ -140,6 +140,12 @@ struct IrFunction {
     bool needs_cluster;             /* .explicitcluster, or a cluster's size */
 };
 
+/* Data for a debugger. */
+typedef struct {
+    GByteArray *bytes;
+    GHashTable *names; /* offset -> the name whose address is to be added there */
+} IrSection;
+
 struct IrModule {
     int major, minor; /* of the PTX language */
     int sm;
@@ -148,6 +154,8 @@ struct IrModule {
     GPtrArray *functions;     /* of IrFunction, one for each name, defined or only declared */
     GPtrArray *variables;     /* of IrVariable, at the module's level */
     GPtrArray *all_variables; /* with those of the functions, by index */
+    GHashTable *sections;     /* name, without the dot -> IrSection; only with -G */
+    GHashTable *labels;       /* name -> position in its function; only with -G */
     GPtrArray *storage;       /* blocks that hold the rest */
     char *free_space, *free_end;
 };
@@ -158,6 +166,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(IrModule, ir_module_free)
 /* Zeroed memory that lives as long as the module. */
 void *ir_allocate(IrModule *module, gsize size);
 IrFunction *ir_function_new(IrModule *module, const char *name);
+IrSection *ir_section(IrModule *module, const char *name);
 /* It is in no list but all_variables yet. */
 IrVariable *ir_variable_new(IrModule *module, const IrVariable *pattern);
 

@@ -263,6 +263,42 @@ static void parse_alias(PtxReader *reader)
     alias->alias_of = function_named(reader, reader_take(reader, PTX_WORD));
 }
 
+/* A number, or the name of a label, a variable or a section, to which numbers and labels may be added. */
+static void parse_datum(PtxReader *reader, IrSection *section, guint size)
+{
+    PtxTokens *tokens = &reader->tokens;
+    guint64 value = 0;
+    if (tokens->kind == PTX_WORD || tokens->kind == PTX_DIRECTIVE) {
+        g_hash_table_insert(section->names, GUINT_TO_POINTER(section->bytes->len),
+                            (void *)reader_take(reader, tokens->kind));
+        if (tokens_accept(tokens, "-"))
+            tokens_advance(tokens);
+        value = parse_offset(tokens);
+    } else {
+        value = parse_integer(tokens);
+    }
+    value = GUINT64_TO_LE(value);
+    g_byte_array_append(section->bytes, (const guint8 *)&value, MIN(size, sizeof value));
+}
+
+static void parse_section(PtxReader *reader)
+{
+    PtxTokens *tokens = &reader->tokens;
+    IrSection *section = ir_section(reader->module, reader_take(reader, PTX_DIRECTIVE));
+    tokens_expect(tokens, "{");
+    while (reader->module->is_debug && tokens->kind != PTX_END && !tokens_at(tokens, "}")) {
+        if (tokens->kind != PTX_DIRECTIVE) {
+            tokens_advance(tokens);
+            continue;
+        }
+        guint size = ir_type_size(ir_type_named(reader_take(reader, PTX_DIRECTIVE)));
+        do
+            parse_datum(reader, section, size);
+        while (tokens_accept(tokens, ","));
+    }
+    tokens_skip_past(tokens, "}");
+}
+
 static void parse_target(PtxReader *reader)
 {
     IrModule *module = reader->module;
@@ -317,9 +353,7 @@ static void parse_directive(PtxParser *parser)
     } else if (tokens_accept(tokens, ".alias")) {
         parse_alias(&parser->reader);
     } else if (tokens_accept(tokens, ".section")) {
-        tokens_advance(tokens);
-        tokens_expect(tokens, "{");
-        tokens_skip_past(tokens, "}");
+        parse_section(&parser->reader);
     } else {
         parse_declaration(parser);
     }

@@ -176,7 +176,10 @@ const IrOperand *scope_find(PtxReader *reader, const char *name)
 
 void scope_define_label(PtxReader *reader, const char *name)
 {
-    g_hash_table_insert(innermost(reader)->labels, (void *)name, GUINT_TO_POINTER(reader->function->instructions->len));
+    void *position = GUINT_TO_POINTER(reader->function->instructions->len);
+    g_hash_table_insert(innermost(reader)->labels, (void *)name, position);
+    if (reader->module->is_debug)
+        g_hash_table_insert(reader->module->labels, (void *)name, position);
 }
 
 IrLabel *scope_use_label(PtxReader *reader, const char *name)

@@ -246,8 +246,8 @@ void checks_emit(Emitter *emitter)
     if (is_users_call(instruction)) {
         emit_before(emitter, emit_format(emitter, "checked_thread->caller=EMU_SITE(%s);", place_fields(emitter)));
     } else if (ir_is(instruction, "alloca")) {
-        emit_code(emitter, "emu_add_region(checked_thread,__builtin_alloca(sizeof(EmuRegion)),%s,size);",
-                  emit_source(emitter, 0, IR_U64));
+        emit_code(emitter,
+                  "if(chunk)emu_add_region(checked_thread,__builtin_alloca(sizeof(EmuRegion)),alloca_start,chunk);");
     } else if (ir_is(instruction, "membar") || ir_is(instruction, "fence")) {
         emit_code(emitter, "checked_thread->has_fenced=1;");
     } else if (check_of(emitter) == CHECK_SYNCHRONISATION && is_syncthreads(instruction)) {

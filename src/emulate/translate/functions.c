@@ -4,6 +4,7 @@
 #include "emulate/translate/calls.h"
 #include "emulate/translate/checks.h"
 #include "emulate/translate/convergence.h"
+#include "emulate/translate/debug_variables.h"
 #include "emulate/translate/instructions.h"
 #include "emulate/translate/source_lines.h"
 
@@ -55,26 +56,44 @@ static void emit_exit(Emitter *emitter)
         routine_add_traits(context->routine, ROUTINE_EXITS);
 }
 
+/* C cannot give back what alloca took. So it takes chunks of growing size, and what stackrestore frees of the last is
+ * used again. */
 static void emit_alloca(Emitter *emitter)
 {
     bool has_alignment = emitter->instruction->operand_count > 2;
     if (!emit_take(emitter, "u64"))
         emit_refuse(emitter);
-    emit_code(emitter, "u64 size=%s,alignment=%s;", emit_source(emitter, 1, IR_U64),
+    emit_code(emitter, "u64 size=%s,alignment=%s,chunk=0;", emit_source(emitter, 1, IR_U64),
               has_alignment ? emit_source(emitter, 2, IR_U64) : "8");
-    emit_code(emitter, "if((char*)__builtin_alloca(0)-t->stack_limit<(s64)size)emu_stack_overflow();");
-    emit_result(emitter, IR_U64, "emu_address(__builtin_alloca(size+alignment))+alignment-1&-alignment");
+    emit_code(emitter, "if(size>alloca_top-alloca_start||(alloca_top-size&-alignment)<=alloca_start){"
+                       "chunk=alloca_end-alloca_start+size+alignment;"
+                       "if(size>>32||(char*)__builtin_alloca(0)-t->stack_limit<(s64)chunk)emu_stack_overflow();"
+                       "alloca_start=emu_address(__builtin_alloca(chunk));alloca_top=alloca_end=alloca_start+chunk;}"
+                       "alloca_top=alloca_top-size&-alignment;");
+    emit_result(emitter, IR_U64, "alloca_top");
 }
 
-/* What alloca took comes back only when its function returns. */
 static void emit_stacksave(Emitter *emitter)
 {
-    emit_result(emitter, emit_take_type(emitter), "0");
+    if (!emit_take(emitter, "u64"))
+        emit_refuse(emitter);
+    emit_result(emitter, IR_U64, "alloca_top");
 }
 
 static void emit_stackrestore(Emitter *emitter)
 {
-    emit_source(emitter, 0, emit_take_type(emitter));
+    if (!emit_take(emitter, "u64"))
+        emit_refuse(emitter);
+    emit_code(emitter, "alloca_top=%1$s>alloca_start&&%1$s<=alloca_end?%1$s:alloca_end;",
+              emit_source(emitter, 0, IR_U64));
+}
+
+static bool moves_stack(const IrFunction *function)
+{
+    FOR_EACH (IrInstruction, instruction, function->instructions)
+        if (ir_is(instruction, "alloca") || g_str_has_prefix(instruction->opcode, "stack"))
+            return true;
+    return false;
 }
 
 static const InstructionRule control_rules[] = {
@@ -123,11 +142,14 @@ static bool emit_supported(Emitter *emitter, const IrInstruction *instruction)
 }
 
 static void append_instruction(Emitter *emitter, const ConvergencePlan *plan, const IrInstruction *instruction,
-                               GString *code)
+                               bool starts_line, GString *code)
 {
     const ThreadContext *context = emitter->context;
     if (instruction->is_target)
         g_string_append_printf(code, "L%u:;", instruction->position);
+    /* So a debugger stops outside the instruction's scope, whose names could hide the source's. */
+    if (starts_line && context->program->options->is_for_debugger)
+        g_string_append(code, "__asm__(\"nop\");");
     convergence_emit_loop_head(plan, instruction, code);
     if (emit_supported(emitter, instruction)) {
         if (context->program->options->check)
@@ -164,10 +186,35 @@ static void append_frame(const DeviceProgram *program, const Routine *routine, G
                               "blockDim=t->block->grid.block_size,gridDim=t->block->grid.size;");
     if (!function->is_kernel && routine->callees->len)
         g_string_append(code, "emu_check_stack(t);");
+    if (moves_stack(function))
+        g_string_append(code, "u64 alloca_start=0,alloca_top=0,alloca_end=0;");
     thread_form_declare_bases(code);
     FOR_EACH (IrVariable, variable, function->variables)
         thread_form_declare_variable(variable, code);
     declare_registers(function, code);
+}
+
+/* Goes on at the function's first line, and returns that. */
+static const IrLocation *append_first_line(const IrFunction *function, GString *code)
+{
+    const IrLocation *line = NULL;
+    for (guint i = 0; i < function->instructions->len && !line; i++)
+        append_line_directive(function->instructions->pdata[i], &line, code);
+    return line;
+}
+
+/* Up to the opening brace, and the variables of the source. */
+static void append_head(const ThreadContext *context, const DebugVariables *variables, GString *code)
+{
+    const IrFunction *function = context->routine->function;
+    debug_variables_rename(variables, true, code);
+    append_first_line(function, code);
+    append_signature(context->program, context->routine, code);
+    g_string_append_c(code, '{');
+    debug_variables_rename(variables, false, code);
+    append_first_line(function, code);
+    debug_variables_declare(variables, code);
+    debug_variables_rename(variables, true, code);
 }
 
 void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *translated)
@@ -183,19 +230,20 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
     emitter_init(&emitter, &form, &context, function);
     g_autoptr(ConvergencePlan) plan = convergence_plan_new(program, translated->routine);
     translated->polls = translated->routine->traits & ROUTINE_SPINS;
+    g_autoptr(DebugVariables) variables = debug_variables_new(&emitter);
 
-    const IrLocation *line = NULL;
-    for (guint i = 0; i < function->instructions->len && !line; i++)
-        append_line_directive(function->instructions->pdata[i], &line, code);
-    append_signature(program, translated->routine, code);
-    g_string_append_c(code, '{');
+    append_head(&context, variables, code);
+    const IrLocation *line = append_first_line(function, code);
     append_frame(program, translated->routine, code);
     if (is_checked)
         checks_append_frame(&context, code);
     FOR_EACH (IrInstruction, instruction, function->instructions) {
+        const IrLocation *previous = line;
+        debug_variables_update(variables, instruction->position, code);
         append_line_directive(instruction, &line, code);
-        append_instruction(&emitter, plan, instruction, code);
+        append_instruction(&emitter, plan, instruction, line != previous, code);
     }
     g_string_append(code, "}\n");
+    debug_variables_rename(variables, false, code);
     strlist_extend_once(translated->includes, emitter.includes);
 }

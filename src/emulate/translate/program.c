@@ -1,6 +1,7 @@
 #include "emulate/translate/program.h"
 
 #include "base/text.h"
+#include "emulate/ptx/dwarf.h"
 
 #include <string.h>
 
@@ -35,6 +36,7 @@ void program_free(DeviceProgram *program)
     g_ptr_array_unref(program->variables);
     routine_free(program->pointer_target);
     g_hash_table_unref(program->shared_offsets);
+    g_hash_table_unref(program->debugging);
     g_hash_table_unref(program->definitions);
     g_hash_table_unref(program->routine_of);
     g_hash_table_unref(program->variable_numbers);
@@ -248,6 +250,7 @@ DeviceProgram *program_link(GPtrArray *modules, const TranslationOptions *option
         .variables = g_ptr_array_new(),
         .pointer_target = routine_new(NULL),
         .shared_offsets = g_hash_table_new(NULL, NULL),
+        .debugging = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)dwarf_free),
         .definitions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
         .routine_of = g_hash_table_new(NULL, NULL),
         .variable_numbers = g_hash_table_new(NULL, NULL),
@@ -257,6 +260,8 @@ DeviceProgram *program_link(GPtrArray *modules, const TranslationOptions *option
     FOR_EACH (IrModule, module, modules) {
         add_kernels(program, module);
         add_variables(program, module);
+        if (options->is_for_debugger)
+            g_hash_table_insert(program->debugging, module, dwarf_read(module));
     }
     FOR_EACH (Routine, routine, program->routines)
         follow_instructions(program, routine);

@@ -37,6 +37,7 @@ typedef struct {
     GPtrArray *variables;       /* of IrVariable: the global and constant ones, in the order of the EmuModule */
     Routine *pointer_target;    /* calls every function whose address is taken; not among the routines */
     GHashTable *shared_offsets; /* IrVariable -> offset, for those that a function names */
+    GHashTable *debugging;      /* IrModule -> Dwarf, for a debugger */
     GHashTable *definitions, *routine_of, *variable_numbers;
 } DeviceProgram;
 

@@ -43,6 +43,7 @@ __global__ void assembly(int index)
     asm volatile("{ .reg .b32 high; mov.b64 {_, high}, %1; mov.b64 %0, {high, 0xffffffff}; }"
                  : "=l"(wide)
                  : "l"(0x500000000ull * index));
+    reuse_stack();
     printf("assembly %d %d %x %d %llx\n", chosen, looped, swapped, shadowed, wide);
 }
 
@@ -92,6 +93,20 @@ __device__ __noinline__ int on_stack(int count)
     for (int i = 0; i < count; i++)
         sum += values[i * 3 % count];
     return sum;
+}
+
+// Far more in all than any stack holds.
+__device__ __noinline__ void reuse_stack()
+{
+    for (int i = 0; i < 100000; i++) {
+        int kept;
+        asm volatile("{ .reg .u64 top, a, b; stacksave.u64 top; alloca.u64 a, 64, 16; alloca.u64 b, %2, 8;"
+                     "st.local.u32 [a], %1; st.local.u32 [b], 0; ld.local.u32 %0, [a]; stackrestore.u64 top; }"
+                     : "=r"(kept)
+                     : "r"(i), "l"(8l + i % 100));
+        if (kept != i)
+            __trap();
+    }
 }
 
 __device__ __noinline__ void leave_if(bool condition)
