@@ -44,7 +44,7 @@ const char *safe_identifier(const char *name)
     static const char *const taken =
         "^(_[A-Z_].*|emu_.*|Emu.*|EMU_.*|[usf](8|16|32|64|128)|u?int\\d+_t|size_t|shown\\d+|alloca_(start|top|end)|"
         "checked(_thread|_frame)?|shared(_variables)?|"
-        "parameters|carry|(thread|block)Idx|(block|grid)Dim|HIDDEN|restrict|typeof|.*__\\d+)$";
+        "parameters|operands|carry|(thread|block)Idx|(block|grid)Dim|HIDDEN|restrict|typeof|.*__\\d+)$";
     static GRegex *pattern;
     if (!pattern)
         pattern = g_regex_new(taken, 0, 0, NULL);

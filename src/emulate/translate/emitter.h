@@ -36,7 +36,8 @@ typedef struct {
     const char *(*pointer)(Emitter *emitter, IrSpace space, const char *address, guint size, MemoryAccess access);
     /* A host `char *` to the bytes of a parameter, result or argument. */
     const char *(*parameter_bytes)(Emitter *emitter, const IrVariable *variable);
-    const char *carry; /* an lvalue of type u32, for CC.CF */
+    const char *carry;    /* an lvalue of type u32, for CC.CF */
+    bool checks_accesses; /* else a pointer that is not used need not be asked for */
 } EmitterForm;
 
 struct Emitter {
@@ -120,7 +121,8 @@ const char *emit_thread(Emitter *emitter);
 const char *emit_carry(Emitter *emitter);
 
 /* Appends whole statements, without a newline. They get a scope of their own, so they may declare variables, whose
- * names must not be `t` or a single letter followed by digits. */
+ * names must not be `t` or a single letter followed by digits. For what a collective takes by address there
+ * are the 160 bytes of `operands`, since thousands of such variables would take the host's compiler minutes. */
 void emit_code(Emitter *emitter, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *emit_format(Emitter *emitter, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The code needs this header of runtime/emulator/, such as "instructions/half.h". */

@@ -226,6 +226,7 @@ void translate_thread_form(const DeviceProgram *program, TranslatedRoutine *tran
     ThreadContext context = {program, translated->routine, register_uses};
     EmitterForm form = thread_form;
     form.pointer = is_checked ? checked_pointer : thread_form.pointer;
+    form.checks_accesses = is_checked;
     g_auto(Emitter) emitter;
     emitter_init(&emitter, &form, &context, function);
     g_autoptr(ConvergencePlan) plan = convergence_plan_new(program, translated->routine);

@@ -66,7 +66,8 @@ const EmitterForm thread_form = {
 
 void thread_form_declare_bases(GString *code)
 {
-    g_string_append(code, "char*const shared=t->block->shared,*const parameters=(char*)t->block->grid.parameters;");
+    g_string_append(code, "char*const shared=t->block->shared,*const parameters=(char*)t->block->grid.parameters;"
+                          "_Alignas(16) char operands[160];");
 }
 
 void thread_form_declare_variable(const IrVariable *variable, GString *code)

@@ -15,7 +15,7 @@ typedef struct {
 
 extern const EmitterForm thread_form;
 
-/* Declares `shared` and `parameters`, which the hooks' code names besides `t`. */
+/* Declares `shared` and `parameters`, which the hooks' code names besides `t`, and the rules' `operands`. */
 void thread_form_declare_bases(GString *code);
 /* Declares vN for a local variable or an argument; nothing for any other. */
 void thread_form_declare_variable(const IrVariable *variable, GString *code);

@@ -23,6 +23,20 @@ __global__ void initialisers()
            words[numbers[0] / 10]);
 }
 
+// Far more in all than any stack holds.
+__device__ __noinline__ void reuse_stack()
+{
+    for (int i = 0; i < 100000; i++) {
+        int kept;
+        asm volatile("{ .reg .u64 top, a, b; stacksave.u64 top; alloca.u64 a, 64, 16; alloca.u64 b, %2, 8;"
+                     "st.local.u32 [a], %1; st.local.u32 [b], 0; ld.local.u32 %0, [a]; stackrestore.u64 top; }"
+                     : "=r"(kept)
+                     : "r"(i), "l"(8l + i % 100));
+        if (kept != i)
+            __trap();
+    }
+}
+
 __global__ void assembly(int index)
 {
     int chosen, looped, swapped, shadowed;
@@ -93,20 +107,6 @@ __device__ __noinline__ int on_stack(int count)
     for (int i = 0; i < count; i++)
         sum += values[i * 3 % count];
     return sum;
-}
-
-// Far more in all than any stack holds.
-__device__ __noinline__ void reuse_stack()
-{
-    for (int i = 0; i < 100000; i++) {
-        int kept;
-        asm volatile("{ .reg .u64 top, a, b; stacksave.u64 top; alloca.u64 a, 64, 16; alloca.u64 b, %2, 8;"
-                     "st.local.u32 [a], %1; st.local.u32 [b], 0; ld.local.u32 %0, [a]; stackrestore.u64 top; }"
-                     : "=r"(kept)
-                     : "r"(i), "l"(8l + i % 100));
-        if (kept != i)
-            __trap();
-    }
 }
 
 __device__ __noinline__ void leave_if(bool condition)
