@@ -146,6 +146,11 @@ EMU_INLINE vf32 emu_flush_chunk(vf32 x)
     return (vf32)((vu32)x & ~((vu32)(((vu32)x & 0x7f800000) == 0) >> 1));
 }
 
+EMU_INLINE vf32 emu_flush_rounded_chunk(vf32 x, vf32 twice)
+{
+    return (vf32)((vu32)x & ~((vu32)((vf32)((vu32)twice & 0x7fffffff) < 0x1p-125F) >> 1));
+}
+
 /* clang-format off */
 #if defined(__AVX2__)
 #define EMU_SQRT(x, x86, arm) __asm__("vsqrt" x86 " %1, %0" : "=x"(x) : "x"(x))

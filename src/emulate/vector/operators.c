@@ -8,7 +8,8 @@
 typedef enum { INTEGERS = 1, PREDICATES = 2, SINGLES = 4, DOUBLES = 8, REALS = SINGLES | DOUBLES, ANY = 15 } TypeClass;
 
 /* In a formula, $1 to $3 are the sources, and $T is their vector type. `types` gives the result's and each source's:
- * the instruction's own (t), twice as wide (w), a predicate (p), or the own one after arithmetic on reals (r). */
+ * the instruction's own (t), twice as wide (w), a predicate (p), or the own one as the result of a product or
+ * quotient of reals (m) or of other arithmetic on them (r). */
 typedef struct {
     const char *opcode, *modifier;
     TypeClass classes;
@@ -36,10 +37,10 @@ static const VectorOperator operators[] = {
 
     {"add", NULL, REALS, "rtt", "$1+$2"},
     {"sub", NULL, REALS, "rtt", "$1-$2"},
-    {"mul", NULL, REALS, "rtt", "$1*$2"},
+    {"mul", NULL, REALS, "mtt", "$1*$2"},
     {"div", "full", SINGLES, "rtt", "$1/$2"},
-    {"div", NULL, REALS, "rtt", "$1/$2"},
-    {"fma", NULL, REALS, "rttt", "emu_fma_$T($1,$2,$3)"},
+    {"div", NULL, REALS, "mtt", "$1/$2"},
+    {"fma", NULL, REALS, "mttt", "emu_fma_$T($1,$2,$3)"},
     {"rcp", "approx", SINGLES, "rt", "1/$1"},
     {"rcp", NULL, REALS, "rt", "1/$1"},
     {"sqrt", "approx", SINGLES, "rt", "emu_sqrt_$T($1)"},
@@ -83,21 +84,41 @@ typedef struct {
     const char *formula;
     IrType types[4]; /* of the result and the sources */
     guint source_count;
-    bool is_wide, flushes, is_canonical;
+    bool is_wide, is_product, flushes, is_canonical;
 } VectorFormula;
 
-static const char *evaluate(Emitter *emitter, const VectorFormula *formula, int half)
+/* Under -ftz most sources come from such an instruction. */
+static bool is_flushed_already(const Emitter *emitter, const IrOperand *source)
+{
+    const LaneValue *value = operand_value(writer_of(emitter)->kernel, source);
+    const IrInstruction *definition = value ? value->definition : NULL;
+    return definition && ir_has_modifier(definition, "ftz") && g_str_equal(definition->modifiers[definition->modifier_count - 1], "f32") &&
+           !ir_is(definition, "cvt") && !ir_is(definition, "slct") && !ir_is(definition, "set") && !ir_is(definition, "atom");
+}
+
+/* `doubles` gives twice a product, a quotient or a fused sum. */
+static const char *substituted(Emitter *emitter, const VectorFormula *formula, int half, bool doubles)
 {
     g_autoptr(GString) text = g_string_new(formula->formula);
     g_string_replace(text, "$T", chunk_type(formula->types[1], half), 0);
     for (guint i = 1; i <= formula->source_count; i++) {
-        const char *source = chunk_read(emitter, emit_operand(emitter, i), formula->types[i], half);
-        if (formula->flushes)
+        const IrOperand *operand = emit_operand(emitter, i);
+        const char *source = chunk_read(emitter, operand, formula->types[i], half);
+        if (formula->flushes && !is_flushed_already(emitter, operand))
             source = emit_format(emitter, "emu_flush_chunk(%s)", source);
+        if (doubles && i != 2)
+            source = emit_format(emitter, "(2*%s)", source);
         g_string_replace(text, emit_format(emitter, "$%u", i), source, 0);
     }
-    const char *result = emit_format(emitter, "%s", text->str);
-    if (formula->flushes && formula->types[0] == IR_F32)
+    return emit_format(emitter, "%s", text->str);
+}
+
+static const char *evaluate(Emitter *emitter, const VectorFormula *formula, int half)
+{
+    const char *result = substituted(emitter, formula, half, false);
+    if (formula->flushes && formula->is_product)
+        result = emit_format(emitter, "emu_flush_rounded_chunk(%s,%s)", result, substituted(emitter, formula, half, true));
+    else if (formula->flushes && formula->types[0] == IR_F32)
         result = emit_format(emitter, "emu_flush_chunk((vf32)(%s))", result);
     return formula->is_canonical ? emit_format(emitter, "emu_canonical_chunk((vf32)(%s))", result) : result;
 }
@@ -116,7 +137,8 @@ static void emit_listed(Emitter *emitter, const VectorOperator *row, IrType type
     VectorFormula formula = {row->formula, .source_count = strlen(row->types) - 1};
     for (guint i = 0; row->types[i]; i++)
         formula.types[i] = type_by_letter(row->types[i], type);
-    bool is_arithmetic = row->types[0] == 'r';
+    bool is_arithmetic = row->types[0] == 'r' || row->types[0] == 'm';
+    formula.is_product = row->types[0] == 'm';
     if (is_arithmetic)
         emit_take(emitter, "rn");
     formula.flushes = type == IR_F32 && emit_take(emitter, "ftz");
