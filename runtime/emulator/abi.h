@@ -198,7 +198,7 @@ void emu_loop(EmuThread *thread, uint32_t site, bool is_long);
 /* `exit` in a function that the kernel has called. */
 __attribute__((noreturn)) void emu_exit_thread(EmuThread *thread);
 /* For a run_block that waits for another block, or for the host. */
-void emu_block_yield(EmuBlock *block);
+void emu_block_yield(EmuBlock *block, bool may_be_working);
 
 /* Services. Pointers are generic addresses. */
 

@@ -35,6 +35,7 @@ OPERATIONS = [
     ("f", "cvt.rn.f32.s32", "r"),
     ("f", "cvt.rn.f32.u32", "r"),
     ("f", "fma.rn.f32", "fff"),
+    ("f", "fma.rn.ftz.f32", "fff"),
     ("g", "cvt.rn.f64.s32", "r"),
     ("g", "fma.rn.f64", "ggg"),
 ]
@@ -162,6 +163,13 @@ class KernelWriter:
         self.keep(
             scope, "d", self.compute("d", self.random.choice(["add.s64", "sub.s64"]), self.operand(scope, "d"), wide)
         )
+
+    def bits_of_index(self, scope):
+        x = self.compute("r", "mov.u32", "%%tid.x")
+        opcode, constants = self.random.choice([("shr.u32", [4, 5, 6]), ("and.b32", [15, 31, 63, 96, -32])])
+        self.keep(scope, "r", self.compute("r", opcode, x, self.random.choice(constants)))
+        doubled = self.compute("r", "shl.b32", scope.values["r"][-1], self.random.randint(1, 2))
+        self.keep(scope, "r", self.compute("r", "or.b32", doubled, self.random.randint(1, 4)))
 
     def transfer(self, scope, opcode, address, access, guard=""):
         name, count, kind = access
@@ -372,7 +380,7 @@ class KernelWriter:
             self.carry: 1,
         }
         weights |= {self.load_at_edge: 3, self.own_memory: 5, self.local_memory: 2, self.atomic: 0.5, self.lock: 0.1}
-        weights |= {self.leave: 6 if scope.ways_out else 1}
+        weights |= {self.bits_of_index: 2, self.leave: 6 if scope.ways_out else 1}
         if scope.depth < 3:
             weights |= {self.branch: 6, self.loop: 4, self.tangle: 1.5, self.switch: 0.7}
         weights |= {self.collective: 8} if scope.members else {}

@@ -123,9 +123,10 @@ static void run_whole_block(void *argument)
     emu_block_abandon(block);
 }
 
-void emu_block_yield(EmuBlock *abi)
+void emu_block_yield(EmuBlock *abi, bool may_be_working)
 {
     Block *block = (Block *)abi;
+    block->may_be_working = may_be_working;
     emu_fiber_switch(&block->whole, block->worker);
 }
 

@@ -8,6 +8,7 @@
 #ifdef __AVX2__
 #define EMU_CHUNK 8
 #define EMU_LANES ((vu32){0, 1, 2, 3, 4, 5, 6, 7})
+#define EMU_LANE_BITS ((vu32){1, 2, 4, 8, 16, 32, 64, 128})
 #define EMU_HALF_LANES ((vu64){0, 1, 2, 3})
 #define EMU_EVENS 0, 2, 4, 6, 8, 10, 12, 14
 #define EMU_ODDS 1, 3, 5, 7, 9, 11, 13, 15
@@ -20,6 +21,7 @@
 #else
 #define EMU_CHUNK 4
 #define EMU_LANES ((vu32){0, 1, 2, 3})
+#define EMU_LANE_BITS ((vu32){1, 2, 4, 8})
 #define EMU_HALF_LANES ((vu64){0, 1})
 #define EMU_EVENS 0, 2, 4, 6
 #define EMU_ODDS 1, 3, 5, 7
@@ -66,58 +68,35 @@ typedef union {
 #define EMU_LIFTED static __attribute__((noinline, const))
 #define EMU_FOR_CHUNK(lane) _Pragma("GCC unroll 1") for (int lane = 0; lane < EMU_CHUNK; lane++)
 
-EMU_INLINE vu32 emu_select32(vu32 predicate, vu32 yes, vu32 no)
-{
-#ifdef __AVX2__
-    /* The compiler cannot know that only the sign matters, and would take three instructions. */
-    __asm__("vblendvps %3, %2, %1, %0" : "=x"(yes) : "x"(no), "x"(yes), "x"(predicate));
-    return yes;
-#else
-    return (predicate & yes) | (~predicate & no);
-#endif
-}
+/* The steps that nearly every loop has are macros, since inlining thousands of calls is slow. */
 
-#define EMU_SELECT(predicate, yes, no) ((__typeof__(yes))emu_select32((vu32)(predicate), (vu32)(yes), (vu32)(no)))
+#ifdef __AVX2__
+/* The compiler cannot know that only the sign matters, and would take three instructions. */
+#define EMU_SELECT(predicate, yes, no)                                                                                 \
+    ((__typeof__(yes))__builtin_ia32_blendvps256((vf32)(no), (vf32)(yes), (vf32)(predicate)))
+#else
+#define EMU_SELECT(predicate, yes, no)                                                                                 \
+    ((__typeof__(yes))((vu32)(no) ^ (((vu32)(no) ^ (vu32)(yes)) & (vu32)(predicate))))
+#endif
 
 /* From the lowest bits of a mask to a predicate, and back. */
-EMU_INLINE vu32 emu_predicate_of(u32 mask)
-{
-    vu32 bits = EMU_SPLAT32(1) << EMU_LANES;
-    return (vu32)((EMU_SPLAT32(mask) & bits) == bits);
-}
-
-EMU_INLINE u32 emu_mask_of(vu32 predicate)
-{
+#define EMU_PREDICATE_OF(mask) ((vu32)((EMU_SPLAT32(mask) & EMU_LANE_BITS) == EMU_LANE_BITS))
 #if defined(__AVX2__)
-    return __builtin_ia32_movmskps256((vf32)predicate);
+#define EMU_MASK_OF(predicate) ((u32)__builtin_ia32_movmskps256((vf32)(predicate)))
 #elif defined(__SSE2__)
-    return __builtin_ia32_movmskps((vf32)predicate);
+#define EMU_MASK_OF(predicate) ((u32)__builtin_ia32_movmskps((vf32)(predicate)))
 #else
-    vu32 bits = predicate & EMU_SPLAT32(1) << EMU_LANES;
-    return bits[0] | bits[1] | bits[2] | bits[3];
+#define EMU_MASK_OF(predicate)                                                                                         \
+    (((predicate)[0] & 1) | ((predicate)[1] & 2) | ((predicate)[2] & 4) | ((predicate)[3] & 8))
 #endif
-}
 
-/* One half of the 64-bit values that have these words. */
-EMU_INLINE vu64 emu_join(vu32 low, vu32 high, int half)
-{
-    return (vu64)(half ? EMU_PICK(low, high, UPPER_PAIRS) : EMU_PICK(low, high, LOWER_PAIRS));
-}
-
-EMU_INLINE vu64 emu_widen_u32(vu32 x, int half)
-{
-    return emu_join(x, EMU_SPLAT32(0), half);
-}
-
-EMU_INLINE vu64 emu_widen_s32(vu32 x, int half)
-{
-    return emu_join(x, (vu32)((vs32)x >> 31), half);
-}
-
-EMU_INLINE vu64 emu_widen_pred(vu32 x, int half)
-{
-    return emu_join(x, x, half);
-}
+/* One half of the 64-bit values that have these words. The half is written as 0 or 1. */
+#define EMU_JOIN(low, high, half) ((vu64)EMU_JOIN_##half(low, high))
+#define EMU_JOIN_0(low, high) EMU_PICK(low, high, LOWER_PAIRS)
+#define EMU_JOIN_1(low, high) EMU_PICK(low, high, UPPER_PAIRS)
+#define EMU_WIDEN_UNSIGNED(x, half) EMU_JOIN(x, (vu32){0}, half)
+#define EMU_WIDEN_SIGNED(x, half) EMU_JOIN(x, (vs32)(x) >> 31, half)
+#define EMU_WIDEN_PREDICATE(x, half) EMU_JOIN(x, x, half)
 
 /* The value at each of `lanes`, which are below 32. */
 EMU_INLINE vu32 emu_permute(const u32 values[EMU_WARP_SIZE], vu32 lanes)

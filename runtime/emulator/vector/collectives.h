@@ -27,7 +27,7 @@ EMU_INLINE u32 emu_same_lanes32(const u32 values[EMU_WARP_SIZE], u32 lane)
 {
     u32 same = 0;
     for (u32 first = 0; first < EMU_WARP_SIZE; first += EMU_CHUNK)
-        same |= emu_mask_of((vu32)(UNALIGNED(vu32, values + first) == values[lane])) << first;
+        same |= EMU_MASK_OF((vu32)(UNALIGNED(vu32, values + first) == values[lane])) << first;
     return same;
 }
 

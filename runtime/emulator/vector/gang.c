@@ -109,6 +109,14 @@ __attribute__((noreturn, cold)) static void stop_for_deadlock(const GangSchedule
     emu_stop_for_waits(scheduler->block, waits, count);
 }
 
+static bool any_may_be_working(const EmuGangList *list)
+{
+    EMU_FOR_GANGS (gang, list)
+        if (gang->state == EMU_GANG_POLLING || (gang->state == EMU_GANG_STUCK && gang->loop_has_state))
+            return true;
+    return false;
+}
+
 /* Decides who goes on: returns a bit for each state that does. */
 static u32 release(GangScheduler *scheduler)
 {
@@ -127,7 +135,7 @@ static u32 release(GangScheduler *scheduler)
     if (!has_ready && !(states & polling))
         stop_for_deadlock(scheduler);
     if (states & polling && ++scheduler->polling_rounds % (ROUNDS_BEFORE_YIELDING * (has_ready ? 16 : 1)) == 0)
-        emu_block_yield(scheduler->block);
+        emu_block_yield(scheduler->block, has_ready || any_may_be_working(list));
     return bit(EMU_GANG_READY) | polling;
 }
 

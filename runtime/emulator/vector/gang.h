@@ -35,6 +35,7 @@ typedef struct {
     u32 met;        /* who was at the last meeting or site */
     u32 ayes, noes; /* for bar.red: the gang's mask on arrival, and the block's counts afterwards */
     u32 polls, polling_lanes, stalled_polls;
+    bool loop_has_state; /* the loop that polls carries registers from turn to turn, so it may be more than a wait */
     EmuGangState state;
     EmuMeeting meeting;
 } EmuGang;
@@ -50,12 +51,7 @@ typedef struct {
 
 void emu_run_gangs(EmuBlock *block, const EmuGangKernel *kernel);
 
-EMU_INLINE EmuGangState emu_gang_stop(EmuGang *gang, u32 active, u32 resume, EmuGangState state)
-{
-    gang->active = active;
-    gang->resume = resume;
-    return state;
-}
+#define EMU_GANG_STOP(gang, running, resume_at, state) ((gang)->active = (running), (gang)->resume = (resume_at), state)
 
 /* For less than a whole warp. If it is false, or once the gang goes on, `met` is set, and the array of values has those
  * of all who met, and zeros for the rest. */
@@ -64,11 +60,12 @@ bool emu_gang_must_meet(EmuBlock *block, EmuGang *gang, u32 active, u32 operatio
 
 /* On the back edge of a loop that polls: EMU_GANG_READY, or the state to stop in. A loop that lanes keep leaving, as
  * they do one around atomicCAS(), is no reason to split the gang for a long while. */
-EMU_INLINE EmuGangState emu_gang_poll(EmuGang *gang, u32 active)
+EMU_INLINE EmuGangState emu_gang_poll(EmuGang *gang, u32 active, bool loop_has_state)
 {
     gang->stalled_polls = active == gang->polling_lanes ? gang->stalled_polls + 1 : 0;
     gang->polling_lanes = active;
     if (++gang->polls % 64)
         return EMU_GANG_READY;
+    gang->loop_has_state = loop_has_state;
     return gang->stalled_polls >= 48 || gang->polls % 16384 == 0 ? EMU_GANG_STUCK : EMU_GANG_POLLING;
 }

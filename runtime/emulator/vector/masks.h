@@ -11,16 +11,9 @@
          lane##_left &= lane##_left - 1)
 
 /* One more than the last lane of a mask that is not empty. */
-EMU_INLINE u32 emu_lane_count(u32 mask)
-{
-    return 32 - __builtin_clz(mask);
-}
-
+#define EMU_LANE_COUNT(mask) (32 - __builtin_clz(mask))
 /* Whether it is all the lanes of the first few chunks. */
-EMU_INLINE bool emu_is_dense(u32 mask, u32 chunk)
-{
-    return !(mask & (mask + 1)) && emu_lane_count(mask) % chunk == 0;
-}
+#define EMU_IS_DENSE(mask, chunk) ((((mask) & ((mask) + 1)) | (EMU_LANE_COUNT(mask) & ((chunk)-1))) == 0)
 
 EMU_INLINE u32 emu_first_lanes(s64 count)
 {

@@ -44,12 +44,12 @@ EMU_INLINE void move_lane(const LaneTransfer *transfer, u32 lane, u32 size)
 
 EMU_INLINE void move_lanes(const LaneTransfer *transfer, u32 size)
 {
-    if (!emu_is_dense(transfer->mask, CHUNK)) {
+    if (!EMU_IS_DENSE(transfer->mask, CHUNK)) {
         EMU_FOR_LANES (lane, transfer->mask)
             move_lane(transfer, lane, size);
         return;
     }
-    for (u32 first = 0, count = emu_lane_count(transfer->mask); first < count; first += 4) {
+    for (u32 first = 0, count = EMU_LANE_COUNT(transfer->mask); first < count; first += 4) {
 #pragma GCC unroll 4
         for (u32 i = 0; i < 4; i++)
             move_lane(transfer, first + i, size);
@@ -59,7 +59,7 @@ EMU_INLINE void move_lanes(const LaneTransfer *transfer, u32 size)
 /* Where lane 0 is or would be, if the active lanes' elements lie side by side; else NULL. */
 EMU_INLINE char *contiguous_start(const LaneTransfer *transfer, u32 size)
 {
-    u32 mask = transfer->mask, first = __builtin_ctz(mask), last = emu_lane_count(mask) - 1;
+    u32 mask = transfer->mask, first = __builtin_ctz(mask), last = EMU_LANE_COUNT(mask) - 1;
     char *start = place_of(transfer, first) - first * size;
     if (place_of(transfer, last) != start + last * size || (uintptr_t)start & (size - 1))
         return NULL;
@@ -79,7 +79,7 @@ EMU_INLINE char *contiguous_start(const LaneTransfer *transfer, u32 size)
 /* An inactive lane may be read if it cannot fault: if it is on the page of an active one. */
 EMU_INLINE bool is_readable(const char *start, u32 mask, u32 size)
 {
-    return emu_is_dense(mask, CHUNK) || (uintptr_t)start % PAGE_BYTES + EMU_WARP_SIZE * size <= PAGE_BYTES;
+    return EMU_IS_DENSE(mask, CHUNK) || (uintptr_t)start % PAGE_BYTES + EMU_WARP_SIZE * size <= PAGE_BYTES;
 }
 
 EMU_INLINE void move_narrow_warp(char *restrict place, u32 *restrict words, u32 size, bool stores)

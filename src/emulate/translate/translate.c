@@ -54,12 +54,16 @@ static void declare_all(const DeviceProgram *program, const GPtrArray *routines,
     }
 }
 
-/* nvcc has optimised the thread form already, so -O2 would double the compile and gain nothing. */
+/* The vector form leaves some loops for the compiler to vectorise. GCC clears the vector registers' upper halves before
+ * a call only with the second flag, and without that the run time's code is several times as slow. */
+#define VECTOR_FLAGS "-O1 -fexpensive-optimizations -ftree-vectorize -fno-tree-slp-vectorize -fno-trapping-math"
+
+/* nvcc has optimised the code already, so -O2 would double the compile and gain nothing. */
 static const char *flags_for(const DeviceProgram *program, const TranslatedRoutine *member)
 {
     if (program->options->is_for_debugger)
         return "-O0 -g -gno-column-info";
-    return member && member->runs_block ? "-O2 -ftree-vectorize -fno-trapping-math" : "-O1";
+    return member && member->runs_block ? VECTOR_FLAGS : "-O1";
 }
 
 static GString *start_file(const DeviceProgram *program, const GPtrArray *members)

@@ -112,6 +112,39 @@ static Slope address_conversion(const VectorKernel *kernel, const IrInstruction 
     return slope_of(kernel, &instruction->operands[1], IR_U64);
 }
 
+/* What defines a register, if that has this opcode. */
+static const IrInstruction *defined_by(const VectorKernel *kernel, const IrOperand *operand, const char *opcode)
+{
+    const LaneValue *value = operand_value(kernel, operand);
+    bool is_known = value && value->definition && !value->shape.is_varying && ir_is(value->definition, opcode);
+    return is_known && value->definition->operands[0].kind == IR_REGISTER ? value->definition : NULL;
+}
+
+/* A gang's threadIdx.x differ only in their lowest five bits. This is for an instruction that keeps all of those bits,
+ * or none, as the number of a thread's lane or warp does. */
+static Slope part_of_thread_index(const VectorKernel *kernel, const IrInstruction *instruction)
+{
+    bool shifts = ir_is(instruction, "shr");
+    const IrInstruction *move =
+        shifts || ir_is(instruction, "and") ? defined_by(kernel, &instruction->operands[1], "mov") : NULL;
+    guint64 constant;
+    if (!move || move->operands[1].kind != IR_SPECIAL || !g_str_equal(move->operands[1].name, "%tid.x") ||
+        !operand_constant(kernel, &instruction->operands[2], &constant))
+        return varying;
+    if (shifts ? constant >= 5 && constant < 32 : constant % 32 == 0)
+        return (Slope){0};
+    return !shifts && constant % 32 == 31 ? (Slope){.stride = 1} : varying;
+}
+
+/* Compilers write 2 * i + 1 as (i << 1) | 1. */
+static bool sets_only_clear_bits(const VectorKernel *kernel, const IrInstruction *instruction)
+{
+    const IrInstruction *shift = defined_by(kernel, &instruction->operands[1], "shl");
+    guint64 count, bits;
+    return shift && operand_constant(kernel, &shift->operands[2], &count) && count < 32 &&
+           operand_constant(kernel, &instruction->operands[2], &bits) && bits >> count == 0;
+}
+
 /* `type` comes as the last modifier, and leaves as that of the result. */
 static Slope slope_by_opcode(const VectorKernel *kernel, const IrInstruction *instruction, IrType *type)
 {
@@ -135,7 +168,9 @@ static Slope slope_by_opcode(const VectorKernel *kernel, const IrInstruction *in
         return sum(first, scaled(slope_of(kernel, &operands[2], *type), ir_is(instruction, "add") ? 1 : -1));
     if (ir_is(instruction, "shl") && operand_constant(kernel, &operands[2], &count) && count < 64)
         return scaled(first, 1ULL << count);
-    return varying;
+    if (ir_is(instruction, "or") && sets_only_clear_bits(kernel, instruction))
+        return first;
+    return part_of_thread_index(kernel, instruction);
 }
 
 static Slope slope_of_step(const VectorKernel *kernel, const FlowStep *step)
@@ -169,4 +204,19 @@ const char *affine_wrapped_lanes(const VectorKernel *kernel, const FlowStep *ste
         return wrapped_name(origin);
     return intern_printf("emu_wrapped_lanes(%s%s,%d)", scalar_name(origin),
                          ir_type_is_signed(slope.widened_type) ? "^0x80000000u" : "", slope.widened_stride);
+}
+
+/* Lane 0 may be no thread, and have other upper bits, so this goes by the first running lane. */
+void emit_part_of_thread_index(Emitter *emitter)
+{
+    const IrInstruction *instruction = emitter->instruction;
+    Slope slope = part_of_thread_index(writer_of(emitter)->kernel, instruction);
+    if (slope.is_varying) {
+        emit_refuse(emitter);
+        return;
+    }
+    emit_take_type(emitter);
+    emit_code(emitter, "u32 first=__builtin_ctz(M);");
+    emit_result(emitter, IR_U32, "(%s+first%s%s)%s", emit_source(emitter, 1, IR_U32),
+                ir_is(instruction, "shr") ? ">>" : "&", emit_source(emitter, 2, IR_U32), slope.stride ? "-first" : "");
 }

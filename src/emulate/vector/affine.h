@@ -7,3 +7,5 @@
 bool affine_shape(const VectorKernel *kernel, const FlowStep *step, LaneShape *shape);
 /* For a step that runs once: an expression for the wrapped lanes of its result, from its operands. Interned. */
 const char *affine_wrapped_lanes(const VectorKernel *kernel, const FlowStep *step);
+/* A rule for the steps that take the lane's or the warp's number from threadIdx.x. It refuses all else. */
+void emit_part_of_thread_index(Emitter *emitter);

@@ -32,12 +32,12 @@ const char *chunk_of_value(Emitter *emitter, const LaneValue *value, int half)
     if (shape_is_uniform(shape))
         return splat(emitter, scalar_name(value), value->type);
     if (!value_is_wide(value))
-        return emit_format(emitter, "(%s+(EMU_LANES+K)*%uu)", scalar_name(value), (guint32)shape.stride);
+        return emit_format(emitter, "(%s+(EMU_LANES+(u32)K)*%uu)", scalar_name(value), (guint32)shape.stride);
     const char *bits = emit_format(emitter, "EMU_AFFINE_HALF(%s,%" G_GUINT64_FORMAT "ul,K,%d)", scalar_name(value),
                                    (guint64)shape.stride, half);
     if (!shape.jump)
         return bits;
-    return emit_format(emitter, "(%s+(emu_widen_pred(emu_predicate_of(%s>>K),%d)&%" G_GUINT64_FORMAT "ul))", bits,
+    return emit_format(emitter, "(%s+(EMU_WIDEN_PREDICATE(EMU_PREDICATE_OF(%s>>K),%d)&%" G_GUINT64_FORMAT "ul))", bits,
                        wrapped_name(value), half, (guint64)shape.jump);
 }
 
@@ -54,10 +54,10 @@ static const char *extended(Emitter *emitter, const char *bits, IrType type)
 
 static const char *widened(Emitter *emitter, const char *bits, IrType type, int half)
 {
-    const char *kind = type == IR_PRED ? "pred" : ir_type_is_signed(type) ? "s32" : "u32";
+    const char *kind = type == IR_PRED ? "PREDICATE" : ir_type_is_signed(type) ? "SIGNED" : "UNSIGNED";
     if (type == IR_F32)
         emit_refuse(emitter);
-    return emit_format(emitter, "emu_widen_%s(%s,%d)", kind, bits, half);
+    return emit_format(emitter, "EMU_WIDEN_%s(%s,%d)", kind, bits, half);
 }
 
 static const char *narrowed(Emitter *emitter, const char *lower, const char *upper)

@@ -3,6 +3,7 @@
 #include "emulate/translate/source_lines.h"
 #include "emulate/vector/collectives.h"
 #include "emulate/vector/divergence.h"
+#include "emulate/vector/liveness.h"
 #include "emulate/vector/phases.h"
 
 typedef struct {
@@ -130,9 +131,10 @@ static void append_stop(ControlText *control, const BasicBlock *block)
     } else if (stop->kind == STEP_FAILURE) {
         state = "EMU_GANG_FAILED";
     } else {
-        g_string_append(code, "if(state=emu_gang_poll(G,M))");
+        g_string_append_printf(code, "if(state=emu_gang_poll(G,M,%d))",
+                               loop_has_state(control->writer->kernel, block->next));
     }
-    g_string_append_printf(code, "return emu_gang_stop(G,M,%u,%s);goto B%u;",
+    g_string_append_printf(code, "return EMU_GANG_STOP(G,M,%u,%s);goto B%u;",
                            add_resume_point(control, 'B', block->next->index), state, block->next->index);
 }
 
@@ -165,7 +167,7 @@ void append_control_flow(GangWriter *writer, GString *code)
     FOR_EACH (BasicBlock, block, kernel->blocks)
         append_block(&control, block);
 
-    g_string_append_printf(code, "u32 M=G->active;EmuGangState state;switch(G->resume){%s}", cases->str);
+    g_string_append_printf(code, "u32 M=G->active;u64 N;bool D;EmuGangState state;switch(G->resume){%s}", cases->str);
     if (has_saved_masks)
         g_string_append(code, "__builtin_memset(F->waiting,0,sizeof F->waiting);");
     g_string_append(code, blocks->str);

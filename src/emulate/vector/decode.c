@@ -343,19 +343,6 @@ static bool decode_guarded(Decoder *decoder, guint *position)
     return is_supported;
 }
 
-static guint8 *instruction_traits(const IrFunction *function)
-{
-    guint8 *traits = g_new0(guint8, function->instructions->len);
-    FOR_EACH (IrInstruction, instruction, function->instructions) {
-        IrInstruction alone = *instruction;
-        alone.position = 0;
-        GPtrArray instructions = {(void *[]){&alone}, 1};
-        IrFunction view = {.instructions = &instructions, .registers = function->registers};
-        traits[instruction->position] = ir_is(instruction, "atom") ? CONVERGENCE_POLLS : convergence_traits(&view);
-    }
-    return traits;
-}
-
 bool decode_kernel(GangWriter *writer)
 {
     VectorKernel *kernel = writer->kernel;
@@ -364,7 +351,7 @@ bool decode_kernel(GangWriter *writer)
         return false;
     kernel->local_bytes = local_offset(function, NULL);
     g_autofree BasicBlock **targets = g_new0(BasicBlock *, function->instructions->len);
-    g_autofree guint8 *traits = instruction_traits(function);
+    g_autofree guint8 *traits = convergence_instruction_traits(function);
     Decoder decoder = {writer, kernel, function->instructions, traits, targets, kernel_add_block(kernel)};
     find_definitions(&decoder);
 

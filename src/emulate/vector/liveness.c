@@ -66,3 +66,14 @@ Bitset *values_of_waiting_lanes(const VectorKernel *kernel, const BasicBlock *bl
         bitset_add_all(values, ((BasicBlock *)kernel->blocks->pdata[index])->live, NULL);
     return values;
 }
+
+bool loop_has_state(const VectorKernel *kernel, const BasicBlock *latch)
+{
+    const BasicBlock *head = latch->next;
+    for (guint i = head->index; i < latch->index; i++)
+        FOR_EACH (FlowStep, step, ((BasicBlock *)kernel->blocks->pdata[i])->steps)
+            FOR_EACH (LaneValue, value, step->writes)
+                if (bitset_has(head->live, value->live_index))
+                    return true;
+    return false;
+}

@@ -92,8 +92,9 @@ static bool is_flushed_already(const Emitter *emitter, const IrOperand *source)
 {
     const LaneValue *value = operand_value(writer_of(emitter)->kernel, source);
     const IrInstruction *definition = value ? value->definition : NULL;
-    return definition && ir_has_modifier(definition, "ftz") && g_str_equal(definition->modifiers[definition->modifier_count - 1], "f32") &&
-           !ir_is(definition, "cvt") && !ir_is(definition, "slct") && !ir_is(definition, "set") && !ir_is(definition, "atom");
+    return definition && ir_has_modifier(definition, "ftz") &&
+           g_str_equal(definition->modifiers[definition->modifier_count - 1], "f32") && !ir_is(definition, "cvt") &&
+           !ir_is(definition, "slct") && !ir_is(definition, "set") && !ir_is(definition, "atom");
 }
 
 /* `doubles` gives twice a product, a quotient or a fused sum. */
@@ -117,7 +118,8 @@ static const char *evaluate(Emitter *emitter, const VectorFormula *formula, int 
 {
     const char *result = substituted(emitter, formula, half, false);
     if (formula->flushes && formula->is_product)
-        result = emit_format(emitter, "emu_flush_rounded_chunk(%s,%s)", result, substituted(emitter, formula, half, true));
+        result =
+            emit_format(emitter, "emu_flush_rounded_chunk(%s,%s)", result, substituted(emitter, formula, half, true));
     else if (formula->flushes && formula->types[0] == IR_F32)
         result = emit_format(emitter, "emu_flush_chunk((vf32)(%s))", result);
     return formula->is_canonical ? emit_format(emitter, "emu_canonical_chunk((vf32)(%s))", result) : result;
@@ -180,8 +182,8 @@ static void emit_packing(Emitter *emitter)
     if (source->count == 2) {
         const char *low = chunk_read(emitter, &source->items[0], IR_B32, WHOLE_CHUNK);
         const char *high = chunk_read(emitter, &source->items[1], IR_B32, WHOLE_CHUNK);
-        chunk_write(emitter, result, IR_B64, emit_format(emitter, "emu_join(%s,%s,0)", low, high),
-                    emit_format(emitter, "emu_join(%s,%s,1)", low, high));
+        chunk_write(emitter, result, IR_B64, emit_format(emitter, "EMU_JOIN(%s,%s,0)", low, high),
+                    emit_format(emitter, "EMU_JOIN(%s,%s,1)", low, high));
         return;
     }
     const char *lower = chunk_read(emitter, source, IR_B64, LOWER_HALF);

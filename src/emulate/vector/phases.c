@@ -71,7 +71,7 @@ static void declare_chunk(PhaseText *phase, const LaneValue *value, bool is_read
     for (guint half = 0; half < vector_count(value); half++) {
         g_string_append_printf(phase->body, "vu%d %s", value_is_wide(value) ? 64 : 32, chunk_name(value, half));
         if (is_read && value_is_mask(value))
-            g_string_append_printf(phase->body, "=emu_predicate_of(%s>>K)", scalar_name(value));
+            g_string_append_printf(phase->body, "=EMU_PREDICATE_OF(%s>>K)", scalar_name(value));
         else if (is_read)
             g_string_append_printf(phase->body, "=%s", stored_chunk(value, half));
         g_string_append_c(phase->body, ';');
@@ -82,12 +82,12 @@ static void store_chunk(PhaseText *phase, const LaneValue *value, bool is_masked
 {
     if (value_is_mask(value)) {
         g_string_append_printf(phase->writer->before, "u32 n%u=0;", value->index);
-        g_string_append_printf(phase->body, "n%1$u|=emu_mask_of(c%1$u)<<K;", value->index);
+        g_string_append_printf(phase->body, "n%1$u|=EMU_MASK_OF(c%1$u)<<K;", value->index);
         g_string_append(phase->writer->after, mask_assignment(value, intern_printf("n%u", value->index), is_masked));
         return;
     }
     for (guint half = 0; half < vector_count(value); half++) {
-        const char *active = value_is_wide(value) ? intern_printf("emu_widen_pred(A,%u)", half) : "A";
+        const char *active = value_is_wide(value) ? intern_printf("EMU_WIDEN_PREDICATE(A,%u)", half) : "A";
         g_string_append_printf(phase->body, is_masked ? "%1$s=EMU_SELECT(%3$s,%2$s,%1$s);" : "%1$s=%2$s;",
                                stored_chunk(value, half), chunk_name(value, half), active);
     }
@@ -199,14 +199,26 @@ static void append_phase(GangWriter *writer, FlowStep *const *steps, guint count
     else if (mode == ONCE_PER_LANE)
         g_string_append_printf(code, "EMU_FOR_LANES(L,M){%s}", body->str);
     else
-        g_string_append_printf(code, "{%s%su32 K=0;do{%s%s}while((K+=EMU_CHUNK)<emu_lane_count(M));%s}",
-                               transfers ? "bool D=emu_is_dense(M,EMU_CHUNK),S=D;" : "", writer->before->str,
-                               is_masked ? "vu32 A=emu_predicate_of(M>>K);" : "", body->str, writer->after->str);
+        g_string_append_printf(code, "{%s%su64 K=0;do{%s%s}while((K+=EMU_CHUNK)<N);%s}", transfers ? "bool S=D;" : "",
+                               writer->before->str, is_masked ? "vu32 A=EMU_PREDICATE_OF(M>>K);" : "", body->str,
+                               writer->after->str);
+}
+
+static void append_mask_summary(const BasicBlock *block, GString *code)
+{
+    bool has_chunks = false, transfers = false;
+    FOR_EACH (FlowStep, step, block->steps) {
+        has_chunks |= step->mode == ONCE_PER_CHUNK;
+        transfers |= step_is_chunk_transfer(step);
+    }
+    g_string_append(code, has_chunks ? "N=EMU_LANE_COUNT(M);" : "");
+    g_string_append(code, transfers ? "D=EMU_IS_DENSE(M,EMU_CHUNK);" : "");
 }
 
 void append_phases(GangWriter *writer, const BasicBlock *block, GString *code)
 {
     FlowStep *const *steps = (FlowStep *const *)block->steps->pdata;
+    append_mask_summary(block, code);
     for (guint first = 0, end = 0; first < block->steps->len; first = end) {
         while (end < block->steps->len && steps[end]->phase == steps[first]->phase)
             end++;

@@ -1,5 +1,6 @@
 #include "emulate/vector/schedule.h"
 
+#include "emulate/vector/affine.h"
 #include "emulate/vector/collectives.h"
 #include "emulate/vector/lifting.h"
 #include "emulate/vector/masks.h"
@@ -72,6 +73,7 @@ static void choose_mode(const StepScheduler *scheduler, FlowStep *step)
     }
     if (!step->shape.is_varying) {
         step->mode = ONCE_PER_GANG;
+        applies(scheduler, step, ONCE_PER_GANG, emit_part_of_thread_index);
         return;
     }
     if (!reads_chunk_predicate(scheduler, step) && applies(scheduler, step, ONCE_PER_GANG, emit_mask_operation))

@@ -1,8 +1,8 @@
 /* What names mean in the vector form.
  *
- * `G` is the gang, `F` its frame and `M` the mask of the running lanes. In a loop, `K` is the chunk's first lane, or
- * `L` the lane. Value N is rN if it is a scalar or a mask, with its wrapped lanes in wN. Within a loop its chunk is cN,
- * with hN for the upper half, or its lane is xN. */
+ * `G` is the gang, `F` its frame and `M` the mask of the running lanes, which end before lane `N`. In a loop, `K` is
+ * the chunk's first lane, or `L` the lane. Value N is rN if it is a scalar or a mask, with its wrapped lanes in wN.
+ * Within a loop its chunk is cN, with hN for the upper half, or its lane is xN. */
 #pragma once
 #include "emulate/vector/kernel.h"
 
