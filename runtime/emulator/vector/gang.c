@@ -103,9 +103,13 @@ __attribute__((noreturn, cold)) static void stop_for_deadlock(const GangSchedule
     static EmuWait waits[EMU_MAX_BLOCK_THREADS];
     emu_claim_stop();
     u32 count = 0;
-    EMU_FOR_GANGS (gang, &scheduler->list)
-        EMU_FOR_LANES (lane, gang->state == EMU_GANG_ENDED ? 0 : gang->lanes)
-            waits[count++] = emu_wait_of(scheduler->block, gang, lane);
+    for (u32 rank = 0; rank < scheduler->block->grid.block_threads; rank++) {
+        EMU_FOR_GANGS (gang, &scheduler->list) {
+            u32 lane = rank - gang->rank;
+            if (gang->state != EMU_GANG_ENDED && lane < EMU_WARP_SIZE && gang->lanes >> lane & 1)
+                waits[count++] = emu_wait_of(scheduler->block, gang, lane);
+        }
+    }
     emu_stop_for_waits(scheduler->block, waits, count);
 }
 

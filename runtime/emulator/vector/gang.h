@@ -19,7 +19,6 @@ typedef enum {
 
 /* Arrays are given by their offsets in the frame, or zero. */
 typedef struct {
-    const void *caller;
     u32 operation;
     u32 members, members_array;
     u32 value_array, value_size; /* A size of 1 is a predicate's mask. */
@@ -37,6 +36,7 @@ typedef struct {
     u32 polls, polling_lanes, stalled_polls;
     bool loop_has_state; /* the loop that polls carries registers from turn to turn, so it may be more than a wait */
     EmuGangState state;
+    const void *caller; /* where it waits at a barrier or a meeting, as a return address */
     EmuMeeting meeting;
 } EmuGang;
 
@@ -52,6 +52,13 @@ typedef struct {
 void emu_run_gangs(EmuBlock *block, const EmuGangKernel *kernel);
 
 #define EMU_GANG_STOP(gang, running, resume_at, state) ((gang)->active = (running), (gang)->resume = (resume_at), state)
+
+/* What a call would leave as its return address, at less cost. */
+#ifdef __x86_64__
+#define EMU_GANG_NOTE_PLACE(gang) __asm__ volatile("lea 0(%%rip), %0" : "=r"((gang)->caller))
+#else
+#define EMU_GANG_NOTE_PLACE(gang) __asm__ volatile("adr %0, . + 4" : "=r"((gang)->caller))
+#endif
 
 /* For less than a whole warp. If it is false, or once the gang goes on, `met` is set, and the array of values has those
  * of all who met, and zeros for the rest. */

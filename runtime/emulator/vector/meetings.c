@@ -43,21 +43,22 @@ EmuWait emu_wait_of(EmuBlock *block, const EmuGang *gang, u32 lane)
 {
     EmuDim thread = emu_thread_in_lane(block, gang, lane).index;
     if (gang->state == EMU_GANG_AT_BARRIER)
-        return (EmuWait){thread};
-    return (EmuWait){thread, -1, .mask = members_of(gang, lane), gang->meeting.caller};
+        return (EmuWait){thread, .caller = gang->caller};
+    return (EmuWait){thread, -1, .mask = members_of(gang, lane), gang->caller};
 }
 
 static void stop_for_mask(EmuBlock *block, const EmuGang *gang, u32 lane)
 {
     EmuThread thread = emu_thread_in_lane(block, gang, lane);
-    emu_stop_for_mask(&thread, members_of(gang, lane), gang->meeting.caller);
+    emu_stop_for_mask(&thread, members_of(gang, lane), gang->caller);
 }
 
 bool emu_gang_must_meet(EmuBlock *block, EmuGang *gang, u32 active, u32 operation, u32 members,
                         const u32 *members_array, void *values, u32 value_size)
 {
-    gang->meeting = (EmuMeeting){__builtin_return_address(0), operation, members, offset_of(gang, members_array),
-                                 offset_of(gang, values),     value_size};
+    gang->caller = __builtin_return_address(0);
+    gang->meeting =
+        (EmuMeeting){operation, members, offset_of(gang, members_array), offset_of(gang, values), value_size};
     EMU_FOR_LANES (lane, members_array ? active : active & ~members)
         if (!(members_of(gang, lane) >> lane & 1))
             stop_for_mask(block, gang, lane);

@@ -114,13 +114,15 @@ static void append_stop(ControlText *control, const BasicBlock *block)
     const FlowStep *stop = block->end;
     GString *code = control->code;
     const char *state = "state";
+    const IrLocation *no_line = NULL;
+    if (stop->instruction)
+        append_line_directive(stop->instruction, &no_line, code);
     if (stop->kind == STEP_BARRIER) {
+        g_string_append(code, "EMU_GANG_NOTE_PLACE(G);");
         if (stop->exchanged)
             g_string_append_printf(code, "G->ayes=%s;", scalar_name(stop->exchanged));
         state = "EMU_GANG_AT_BARRIER";
     } else if (stop->kind == STEP_MEETING) {
-        const IrLocation *none = NULL;
-        append_line_directive(stop->instruction, &none, code);
         g_autofree char *arguments = meeting_arguments(control->writer->kernel, stop);
         g_string_append_printf(code, "G->met=M;if((M&%s)!=~0u&&emu_gang_must_meet(block,G,M,%s))",
                                uniform_members(control->writer->kernel, stop) ?: "M", arguments);
