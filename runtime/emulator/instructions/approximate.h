@@ -99,6 +99,7 @@ EMU_INLINE f32 emu_div_approx(f32 a, f32 b)
 /* rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 read and write only the upper word. */
 EMU_INLINE f64 emu_upper_word(f64 x)
 {
-    u64 bits = x == x ? AS_U64(x) : INT64_MAX;
-    return AS_F64(bits & (bits & 0x7ff0000000000000 ? 0xffffffff00000000 : 0x8000000000000000));
+    u64 bits = AS_U64(x);
+    f64 upper = AS_F64(bits & (bits & 0x7ff0000000000000 ? 0xffffffff00000000 : 0x8000000000000000));
+    return upper == upper ? upper : AS_F64(0x7fffffff00000000);
 }

@@ -18,6 +18,13 @@ EMU_INLINE f32 emu_flush(f32 x)
     return AS_F32(bits & 0x7f800000 ? bits : bits & 0x80000000);
 }
 
+/* .ftz of a product or a quotient. One that only the coarser steps of subnormal numbers round up to a normal one is
+ * flushed too, which shows when it is computed `twice` as large. */
+EMU_INLINE f32 emu_flush_rounded(f32 x, f32 twice)
+{
+    return __builtin_fabsf(twice) < 0x1p-125F ? __builtin_copysignf(0, x) : x;
+}
+
 EMU_INLINE u16 emu_flush_f16(u16 bits)
 {
     return bits & 0x7c00 ? bits : bits & 0x8000;

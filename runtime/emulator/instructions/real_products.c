@@ -138,6 +138,7 @@ EMU_INLINE void round_total(EmuF32x8 *sums, const EmuS32x8 totals[2], const EmuS
     *sums = (EmuF32x8)((EmuS32x8)scaled + ((size > ((EmuS32x8)cut & INT32_MAX)) & (size < 0x7f800000)));
     if (format == EMU_F16)
         round_to_halves(sums);
+    *sums += 0; /* What underflows loses its sign. */
 }
 
 EMU_INLINE void add_products(EmuF32x8 *sums, Step step, u32 count, EmuFormat format)

@@ -6,7 +6,7 @@
 #include "abi.h"
 #include "scalars.h"
 
-typedef enum { EMU_RN, EMU_RZ, EMU_RM, EMU_RP, EMU_RNA } EmuRounding;
+typedef enum { EMU_RN, EMU_RZ, EMU_RM, EMU_RP } EmuRounding;
 
 /* The bits of the exponent, times 32, and those of the fraction. */
 typedef enum {
@@ -43,13 +43,24 @@ EMU_INLINE f32 emu_widen_e4m3(u8 bits)
     return emu_widen_f16((bits & 0x80) << 8 | magnitude) * 256;
 }
 
+EMU_INLINE f64 emu_least_normal(EmuFormat format)
+{
+    return AS_F64((u64)(1025 - (1 << (format / 32 - 1))) << 52);
+}
+
+/* Whether the rounding goes towards zero. These conditions are masks, since a vectoriser wants one width for all. */
+EMU_INLINE s64 emu_truncates(s64 is_negative, EmuRounding rounding)
+{
+    return rounding == EMU_RZ ? -1 : rounding == EMU_RP ? is_negative : rounding == EMU_RM ? ~is_negative : 0;
+}
+
 /* The bits of `x` in a narrower format. With `is_finite`, the largest number stands for all beyond it. */
 EMU_INLINE u32 emu_narrow(f64 x, EmuFormat format, EmuRounding rounding, bool is_finite)
 {
     const s64 exponent_bits = format / 32, fraction_bits = format % 32, lost_bits = 52 - fraction_bits;
     const s64 sign = (s64)1 << (exponent_bits + fraction_bits);
     const s64 infinity = format == EMU_E4M3 ? sign - 1 : sign - ((s64)1 << fraction_bits);
-    const f64 least_normal = AS_F64((u64)(1025 - (1 << (exponent_bits - 1))) << 52);
+    const f64 least_normal = emu_least_normal(format);
 
     /* Adding the shifter leaves the nearest significand in the lowest bits. */
     f64 size = __builtin_fabs(x) < 0x1p130 ? __builtin_fabs(x) : 0x1p130;
@@ -57,17 +68,40 @@ EMU_INLINE u32 emu_narrow(f64 x, EmuFormat format, EmuRounding rounding, bool is
     f64 shifter = AS_F64(exponent + (lost_bits << 52)), shifted = size + shifter, error = size - (shifted - shifter);
     s64 magnitude = (s64)(((exponent - AS_U64(least_normal)) >> lost_bits) + AS_U64(shifted) - AS_U64(shifter));
 
-    /* Conditions are masks, since a vectoriser wants one width for all. */
     s64 is_negative = (s64)AS_U64(x) >> 63;
-    s64 truncates = rounding == EMU_RZ ? -1 : rounding == EMU_RP ? is_negative : rounding == EMU_RM ? ~is_negative : 0;
-    if (rounding == EMU_RNA)
-        magnitude += error == shifter * 0x1p-53 ? 1 : 0;
-    else if (rounding != EMU_RN)
+    s64 truncates = emu_truncates(is_negative, rounding);
+    if (rounding != EMU_RN)
         magnitude += (error < 0 ? truncates : 0) - (error > 0 ? ~truncates : 0);
 
     s64 limit = infinity + (is_finite ? -1 : __builtin_fabs(x) == __builtin_inf() ? 0 : truncates);
     magnitude = magnitude < limit ? magnitude : limit;
     return x == x ? magnitude | (is_negative & sign) : sign - 1;
+}
+
+/* From f64, a NaN keeps its sign and the top of its payload. */
+EMU_INLINE u32 emu_narrow_f64(f64 x, EmuFormat format, EmuRounding rounding)
+{
+    const u32 exponent_bits = format / 32, fraction_bits = format % 32;
+    const u64 sign = (u64)1 << (exponent_bits + fraction_bits), quiet = (u64)1 << (fraction_bits - 1);
+    u64 nan = (AS_U64(x) >> 63) * sign | (AS_U64(x) >> (52 - fraction_bits) & (sign - 1)) | quiet;
+    return x == x ? emu_narrow(x, format, rounding, false) : nan;
+}
+
+/* .ftz of a result that is still to be rounded. It is zero if rounding to the format's full precision would leave it
+ * below the least normal number. */
+EMU_INLINE f64 emu_flush_unrounded(f64 x, EmuFormat format, EmuRounding rounding)
+{
+    const f64 least = emu_least_normal(format), step = least / (f64)(2 << format % 32);
+    f64 directed = emu_truncates((s64)AS_U64(x) >> 63, rounding) ? least : AS_F64(AS_U64(least - step) + 1);
+    return __builtin_fabs(x) < (rounding == EMU_RN ? least - step / 2 : directed) ? __builtin_copysign(0, x) : x;
+}
+
+/* cvt.rna.tf32.f32, which rounds a tie away from zero. */
+EMU_INLINE u32 emu_round_to_tf32(u32 bits, bool is_finite)
+{
+    const u32 infinity = 0x7f800000, step = 1 << 13;
+    bits = ((bits & infinity) == infinity ? bits : bits + step / 2) & -step;
+    return is_finite && (bits & infinity) == infinity ? bits - step : bits;
 }
 
 /* a + b, rounded to odd. The rounding decides only the sign of a zero. */

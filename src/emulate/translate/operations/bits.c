@@ -115,25 +115,25 @@ static void emit_fns(Emitter *emitter)
                 emit_source(emitter, 3, IR_S32));
 }
 
-/* The start and the length of a field, as two arguments. */
-static const char *field_bounds(Emitter *emitter, guint index)
+/* The start and the length of a field, as two arguments. Only the 32-bit forms ignore their upper bytes. */
+static const char *field_bounds(Emitter *emitter, guint index, IrType type)
 {
-    return emit_format(emitter, "(u8)%s, (u8)%s", emit_source(emitter, index, IR_U32),
-                       emit_source(emitter, index + 1, IR_U32));
+    IrType bound = width_of(type) == 32 ? IR_U8 : IR_U32;
+    return emit_format(emitter, "%s, %s", emit_source(emitter, index, bound), emit_source(emitter, index + 1, bound));
 }
 
 static void emit_bfe(Emitter *emitter)
 {
     IrType type = take_type_for_call(emitter);
     emit_result(emitter, type, "emu_bfe_%s(%s, %s)", ir_type_is_signed(type) ? "signed" : "unsigned",
-                emit_source(emitter, 1, type), field_bounds(emitter, 2));
+                emit_source(emitter, 1, type), field_bounds(emitter, 2, type));
 }
 
 static void emit_bfi(Emitter *emitter)
 {
     IrType type = take_type_for_call(emitter);
     emit_result(emitter, type, "emu_bfi(%s, %s, %s)", emit_source(emitter, 1, type), emit_source(emitter, 2, type),
-                field_bounds(emitter, 3));
+                field_bounds(emitter, 3, type));
 }
 
 static void emit_szext(Emitter *emitter)

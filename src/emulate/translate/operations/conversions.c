@@ -64,7 +64,15 @@ static void real_to_real(Emitter *emitter, const RealMode *to, const RealMode *f
         values[i] = has_two_sources ? real_source(emitter, from, 2 - i, 0) : real_source(emitter, from, 1, i);
     if (count == 1)
         values[0] = made_whole(emitter, from, values[0]);
-    real_result(emitter, to, values);
+    if (to->format->type == IR_F64 && from->flushes)
+        values[0] = emit_format(emitter, "emu_canonical(%s)", values[0]);
+
+    /* With no modifier but the types, these only move bits. */
+    IrType type = from->format->type;
+    if (to->format->type == IR_F32 && (type == IR_F32 || type == IR_BF16) && emitter->instruction->modifier_count == 2)
+        emit_result(emitter, IR_F32, "%s", values[0]);
+    else
+        real_result(emitter, to, values);
 }
 
 static void emit_cvt(Emitter *emitter)
@@ -83,7 +91,8 @@ static void emit_cvt(Emitter *emitter)
     emit_include(emitter, "instructions/real.h");
     bool flushes = emit_take(emitter, "ftz");
     to.flushes = flushes && to_type == IR_F32;
-    from.flushes = flushes && from_type == IR_F32;
+    from.flushes = flushes && from_type == IR_F32 && to_type != IR_F16;
+    to.is_from_f64 = from_type == IR_F64;
     if (!to.format) {
         real_to_integer(emitter, to_type, &from);
         return;
@@ -93,6 +102,15 @@ static void emit_cvt(Emitter *emitter)
         real_to_real(emitter, &to, &from);
     else
         integer_to_real(emitter, &to, from_type);
+}
+
+static void emit_round_to_tf32(Emitter *emitter)
+{
+    if (!emit_take(emitter, "rna") || !emit_take(emitter, "tf32") || !emit_take(emitter, "f32"))
+        emit_refuse(emitter);
+    emit_include(emitter, "instructions/rounding.h");
+    emit_result(emitter, IR_B32, "emu_round_to_tf32(%s, %d)", emit_source(emitter, 1, IR_B32),
+                emit_take(emitter, "satfinite"));
 }
 
 /* cvt.pack saturates two integers, and shifts them into a third from below. */
@@ -113,4 +131,4 @@ static void emit_pack(Emitter *emitter)
     emit_result(emitter, IR_B32, "%s", word);
 }
 
-const InstructionRule conversion_rules[] = {{"cvt", emit_cvt}, {"cvt", emit_pack}, {NULL}};
+const InstructionRule conversion_rules[] = {{"cvt", emit_cvt}, {"cvt", emit_round_to_tf32}, {"cvt", emit_pack}, {NULL}};

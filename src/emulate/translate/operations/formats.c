@@ -36,8 +36,7 @@ RealMode take_real_mode(Emitter *emitter)
 
 void take_real_rounding(Emitter *emitter, RealMode *mode)
 {
-    static const Spelling roundings[] = {
-        {"rz", "EMU_RZ"}, {"rm", "EMU_RM"}, {"rp", "EMU_RP"}, {"rna", "EMU_RNA"}, {NULL}};
+    static const Spelling roundings[] = {{"rz", "EMU_RZ"}, {"rm", "EMU_RM"}, {"rp", "EMU_RP"}, {NULL}};
     mode->rounding = emit_take(emitter, "rn") ? NULL : take_spelling(emitter, roundings);
     mode->saturates = emit_take(emitter, "sat");
     mode->relu = emit_take(emitter, "relu");
@@ -51,7 +50,7 @@ static const char *call(Emitter *emitter, const char *function, const char *argu
     return emit_format(emitter, "%s(%s)", function, argument);
 }
 
-/* An element as it is stored, after .ftz. */
+/* A source as it is stored, after .ftz. */
 static const char *flushed(Emitter *emitter, const RealMode *mode, const char *stored)
 {
     IrType type = mode->format->type;
@@ -78,11 +77,16 @@ const char *real_source(Emitter *emitter, const RealMode *mode, guint operand, g
     return real_element(emitter, mode, emit_source(emitter, operand, mode->format->type), index);
 }
 
+/* The bits of a value that is not rounded yet. */
 static const char *narrowed(Emitter *emitter, const RealMode *mode, const char *value)
 {
     emit_include(emitter, "instructions/rounding.h");
-    return emit_format(emitter, "emu_narrow(%s, %s, %s, %d)", value, mode->format->name,
-                       mode->rounding ? mode->rounding : "EMU_RN", mode->is_finite);
+    const char *how = emit_format(emitter, "%s, %s", mode->format->name, mode->rounding ? mode->rounding : "EMU_RN");
+    if (mode->flushes)
+        value = emit_format(emitter, "emu_flush_unrounded(%s, %s)", value, how);
+    if (mode->is_from_f64)
+        return emit_format(emitter, "emu_narrow_f64(%s, %s)", value, how);
+    return emit_format(emitter, "emu_narrow(%s, %s, %d)", value, how, mode->is_finite);
 }
 
 static const char *encoded_element(Emitter *emitter, const RealMode *mode, const char *value)
@@ -92,11 +96,12 @@ static const char *encoded_element(Emitter *emitter, const RealMode *mode, const
         value = call(emitter, "emu_relu", value);
     if (format->widening) {
         value = narrowed(emitter, mode, mode->saturates ? call(emitter, "emu_saturate_f64", value) : value);
-        return format->type == IR_TF32 ? emit_format(emitter, "(%s << 13)", value) : flushed(emitter, mode, value);
+        return format->type == IR_TF32 ? emit_format(emitter, "(%s << 13)", value) : value;
     }
-    if (format->type == IR_F32 && mode->rounding)
+    if (format->type == IR_F32 && (mode->rounding || (mode->is_from_f64 && mode->flushes)))
         value = call(emitter, "AS_F32", narrowed(emitter, mode, value));
-    value = flushed(emitter, mode, value);
+    else
+        value = flushed(emitter, mode, value);
     return mode->saturates ? emit_format(emitter, "emu_saturate_%s(%s)", real_c_type(mode), value) : value;
 }
 
@@ -111,7 +116,7 @@ const char *real_encoded(Emitter *emitter, const RealMode *mode, const char *con
 void real_result(Emitter *emitter, const RealMode *mode, const char *const *values)
 {
     const char *value = real_encoded(emitter, mode, values);
-    bool may_be_any_nan = mode->format->type == IR_F32 && !mode->rounding && !mode->saturates;
+    bool may_be_any_nan = mode->format->type == IR_F32 && !mode->rounding && !mode->saturates && !mode->is_from_f64;
     if (may_be_any_nan && nan_bits_are_seen(emitter))
         value = call(emitter, "emu_canonical", value);
     emit_result(emitter, mode->format->type, "%s", value);

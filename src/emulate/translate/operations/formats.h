@@ -18,11 +18,12 @@ typedef struct {
     const RealFormat *format;
     const char *rounding; /* an EmuRounding, or NULL for the nearest */
     bool flushes, saturates, relu, is_finite;
+    bool is_from_f64; /* It is converted from f64, so it is not rounded yet, and a NaN keeps its payload. */
 } RealMode;
 
 /* Takes the next type, and .ftz. Refuses a type that is not floating, and then gives f32. */
 RealMode take_real_mode(Emitter *emitter);
-/* Takes .rn, .rz, .rm, .rp or .rna, and .sat, .relu and .satfinite. */
+/* Takes .rn, .rz, .rm or .rp, and .sat, .relu and .satfinite. */
 void take_real_rounding(Emitter *emitter, RealMode *mode);
 
 /* Element `index` of an expression whose type is emit_c_type(mode->format->type). */

@@ -8,7 +8,8 @@ static bool treats_nans_alike(const IrInstruction *instruction)
     if (instruction->modifier_count == 0 ||
         !g_str_equal(instruction->modifiers[instruction->modifier_count - 1], "f32"))
         return false;
-    bool keeps_payload = ir_has_modifier(instruction, "f64") || ir_has_modifier(instruction, "tf32");
+    bool keeps_payload = ir_has_modifier(instruction, "f64") || ir_has_modifier(instruction, "tf32") ||
+                         (ir_is(instruction, "cvt") && instruction->modifier_count == 2);
     if (keeps_payload || ir_has_modifier(instruction, "xorsign"))
         return false;
     return g_strv_contains(opcodes, instruction->opcode);

@@ -74,6 +74,28 @@ static const char *fused(Emitter *emitter, const RealMode *mode, const char *con
                        mode->rounding ? mode->rounding : "EMU_RN");
 }
 
+/* mul, div and fma, whose results can be inexact right below the normal numbers. */
+static void compute_product(Emitter *emitter, guint source_count, Formula *formula)
+{
+    bool is_approximate = emit_take(emitter, "full");
+    RealMode mode = take_real_mode(emitter);
+    take_real_rounding(emitter, &mode);
+    if (mode.format->type != IR_F32 || !mode.flushes || mode.rounding || is_approximate) {
+        compute(emitter, &mode, source_count, formula);
+        return;
+    }
+    const char *x[3], *doubled[3];
+    for (guint i = 0; i < source_count; i++) {
+        x[i] = emit_format(emitter, "source%u", i);
+        doubled[i] = i == 1 ? x[i] : emit_format(emitter, "2 * %s", x[i]);
+        emit_code(emitter, "f32 %s = %s;", x[i], real_source(emitter, &mode, i + 1, 0));
+    }
+    const char *value =
+        emit_format(emitter, "emu_flush_rounded(%s, %s)", formula(emitter, &mode, x), formula(emitter, &mode, doubled));
+    mode.flushes = false;
+    real_result(emitter, &mode, &value);
+}
+
 static void emit_add(Emitter *emitter)
 {
     compute_rounded(emitter, 2, sum);
@@ -81,14 +103,12 @@ static void emit_add(Emitter *emitter)
 
 static void emit_mul(Emitter *emitter)
 {
-    if (ir_is(emitter->instruction, "div"))
-        emit_take(emitter, "full");
-    compute_rounded(emitter, 2, product);
+    compute_product(emitter, 2, product);
 }
 
 static void emit_fma(Emitter *emitter)
 {
-    compute_rounded(emitter, 3, fused);
+    compute_product(emitter, 3, fused);
 }
 
 static void emit_rcp(Emitter *emitter)

@@ -87,9 +87,13 @@ static void emit_scalar(Emitter *emitter)
 {
     Video video = take_video(emitter);
     const char *value = lane_result(emitter, &video, 0), *second = emit_take_any(emitter, "add", "min", "max");
+    /* Where these overflow, a GPU does not do what the manual says. */
+    if (video.saturates && (!video.result_is_signed || g_str_equal(video.operation, "shl")))
+        emit_refuse(emitter);
     if (second) {
-        const char *c = emit_source(emitter, 3, integer_type(video.result_is_signed, 32));
-        value = operated(emitter, &video, second, value, emit_format(emitter, "(s64)%s", c));
+        IrType type = integer_type(video.result_is_signed, 32);
+        value = emit_format(emitter, "(%s)%s", emit_c_type(type), value);
+        value = operated(emitter, &video, second, value, emit_source(emitter, 3, type));
     }
     emit_result(emitter, IR_U32, "%s", value);
 }
