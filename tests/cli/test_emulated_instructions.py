@@ -1,14 +1,13 @@
 """Each instruction, emulated, against what a GPU computed. tests/instructions has the cases and the recordings."""
 
 import re
-import shutil
 
 import program
 import pytest
 import recording
 from emulation_support import emulate
 from families import FAMILIES
-from support import CASES, ROOT, write
+from support import ROOT, write
 
 QUICK = ("floats", "integers")
 

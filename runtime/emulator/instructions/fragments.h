@@ -31,9 +31,12 @@ EMU_INLINE EmuTile emu_next_tile(const EmuFragment *fragment, EmuTile tile)
     return tile.element < fragment->length ? (EmuTile){tile.line - stack_lines, tile.element} : (EmuTile){tile.line, 0};
 }
 
+typedef u32 EmuU32x4 __attribute__((vector_size(16)));
+typedef u64 EmuU64x2 __attribute__((vector_size(16)));
+
 /* The operands of the collectives below. */
 typedef struct {
-    _Alignas(8) u32 words[8];
+    _Alignas(16) u32 words[8];
     char *memory;                /* wmma: the matrix, in the first lane. Else a row of it, in each lane that has one. */
     const EmuFragment *fragment; /* wmma */
     u64 stride;                  /* wmma: in bytes */

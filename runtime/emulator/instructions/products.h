@@ -23,8 +23,8 @@ typedef struct {
 
 /* The operands of the collectives below: a lane's registers. D takes the place of C. */
 typedef struct {
+    _Alignas(16) u32 a[16], b[8], c[8];
     const EmuProduct *product;
-    u32 a[16], b[8], c[8];
 } EmuFactors;
 
 EmuCollective emu_mma_real, emu_mma_f64, emu_mma_integer;

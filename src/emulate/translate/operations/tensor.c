@@ -94,6 +94,11 @@ static IrType register_type(Fragment fragment)
     return fragment.element_bits == 64 ? IR_B64 : IR_B32;
 }
 
+static const char *group_type(IrType type)
+{
+    return type == IR_B64 ? "EmuU64x2" : "EmuU32x4";
+}
+
 /* Refuses unless the operand has these. wmma's f16 operands have eight whatever their shape, and repeat themselves. */
 static guint register_count(Emitter *emitter, const IrOperand *operand, Fragment fragment)
 {
@@ -105,30 +110,37 @@ static guint register_count(Emitter *emitter, const IrOperand *operand, Fragment
     return 1;
 }
 
+/* Kernels unroll thousands of these instructions. Words go four at a time, so that the host compiler can keep a
+ * fragment whole from one instruction to the next. */
 static void pass_registers(Emitter *emitter, guint index, Fragment fragment, const char *field)
 {
     const IrOperand *operand = emit_operand(emitter, index);
     IrType type = register_type(fragment);
-    for (guint i = 0, count = register_count(emitter, operand, fragment); i < count; i++)
-        emit_code(emitter, "((%s *)lane.%s)[%u] = %s;", emit_c_type(type), field, i,
-                  emit_read(emitter, emit_item(emitter, operand, i), type));
+    guint count = register_count(emitter, operand, fragment), group = 16 / ir_type_size(type);
+    for (guint i = 0; i < count; i++) {
+        if (i % group == 0)
+            emit_code(emitter, "((%s*)lane->%s)[%u]=(%s){", group_type(type), field, i / group, group_type(type));
+        emit_code(emitter, "%s%s", emit_read(emitter, emit_item(emitter, operand, i), type),
+                  i % group == group - 1 || i == count - 1 ? "};" : ",");
+    }
 }
 
 static void fetch_registers(Emitter *emitter, Fragment fragment, const char *field)
 {
     const IrOperand *operand = emit_operand(emitter, 0);
     IrType type = register_type(fragment);
-    guint count = register_count(emitter, operand, fragment);
+    guint count = register_count(emitter, operand, fragment), group = 16 / ir_type_size(type);
+    for (guint i = 0; i * group < count; i++)
+        emit_code(emitter, "%s got%u=((%s*)lane->%s)[%u];", group_type(type), i, group_type(type), field, i);
     for (guint i = 0; i < MAX(operand->count, 1); i++)
-        emit_write(emitter, emit_item(emitter, operand, i), type, "((%s *)lane.%s)[%u]", emit_c_type(type), field,
-                   i % count);
+        emit_write(emitter, emit_item(emitter, operand, i), type, "got%u[%u]", i % count / group, i % count % group);
 }
 
 static void run_collective(Emitter *emitter, const char *function)
 {
     emit_take(emitter, "sync");
     emit_take(emitter, "aligned");
-    emit_code(emitter, "emu_collective(%s, ~0U, %s, &lane);", emit_thread(emitter), function);
+    emit_code(emitter, "emu_collective(%s, ~0U, %s, lane);", emit_thread(emitter), function);
     emitter->effects |= EFFECT_WAITS;
 }
 
@@ -183,7 +195,8 @@ static void emit_mma(Emitter *emitter)
     emit_code(emitter, "static const EmuProduct product = {");
     for (guint i = 0; i < G_N_ELEMENTS(fragments); i++)
         emit_code(emitter, "%s, ", initialiser(emitter, fragments[i]));
-    emit_code(emitter, "%s}; EmuFactors lane; lane.product = &product;", arithmetic_fields(emitter, shape, a, b));
+    emit_code(emitter, "%s}; EmuFactors *lane = (void *)operands; lane->product = &product;",
+              arithmetic_fields(emitter, shape, a, b));
     pass_registers(emitter, shape.is_transposed ? 2 : 1, fragments[0], "a");
     pass_registers(emitter, shape.is_transposed ? 1 : 2, fragments[1], "b");
     pass_registers(emitter, 3, fragments[2], "c");
@@ -196,18 +209,23 @@ static const char *lane_number(Emitter *emitter)
     return emit_format(emitter, "(%s->rank %% 32)", emit_thread(emitter));
 }
 
-/* The lanes share out the checks of the matrix's memory, and the first lane's first piece is where it starts. A GPU
- * moves rows of 16 bytes from shared memory, and words from elsewhere. */
+/* A GPU moves rows of 16 bytes from shared memory, and words from elsewhere. For the checks, the lanes share out those
+ * pieces, and the first lane ends with the first. */
 static void point_at_matrix(Emitter *emitter, guint index, guint line_count, guint line_size, MemoryAccess access)
 {
     IrSpace space = emit_take_space(emitter);
+    const char *address = emit_address(emitter, emit_operand(emitter, index), space);
     guint piece = MIN(space == IR_SHARED ? 16 : 4, line_size), pieces_in_line = line_size / piece;
-    const char *address =
-        emit_format(emitter, "(%s + piece / %u * lane.stride + piece %% %u * %u)",
-                    emit_address(emitter, emit_operand(emitter, index), space), pieces_in_line, pieces_in_line, piece);
-    emit_code(emitter, "for (u32 turn = %u; turn-- > 0;) { u32 piece = (32 * turn + %s) %% %u; lane.memory = %s; }",
-              MAX(line_count * pieces_in_line / 32, 1), lane_number(emitter), line_count * pieces_in_line,
-              emit_pointer_at(emitter, address, space, piece, access));
+    guint pieces = line_count * pieces_in_line;
+    if (emitter->form->checks_accesses) {
+        emit_code(emitter, "for (u32 turn = %u; turn-- > 0;)", MAX(pieces / 32, 1));
+        const char *number = emit_format(emitter, "((32 * turn + %s) %% %u)", lane_number(emitter), pieces);
+        address = emit_format(emitter, "(%s + %s / %u * lane->stride + %s %% %u * %u)", address, number, pieces_in_line,
+                              number, pieces_in_line, piece);
+    } else {
+        address = emit_format(emitter, "(%s + lane->stride %% %u)", address, piece); /* Each line must be aligned. */
+    }
+    emit_code(emitter, "lane->memory = %s;", emit_pointer_at(emitter, address, space, piece, access));
 }
 
 static void emit_wmma_transfer(Emitter *emitter)
@@ -235,9 +253,11 @@ static void emit_wmma_transfer(Emitter *emitter)
     bool has_stride = emitter->instruction->operand_count > 2;
     const char *stride = has_stride ? emit_source(emitter, 2, IR_U32) : emit_format(emitter, "%u", line_length);
     emit_include(emitter, "instructions/fragments.h");
-    emit_code(emitter, "static const EmuFragment fragment = %s; EmuTransfer lane; lane.fragment = &fragment;",
-              initialiser(emitter, fragment));
-    emit_code(emitter, "lane.is_transposed = %d; lane.stride = (u64)%s * %u / 8;", is_transposed, stride,
+    emit_code(
+        emitter,
+        "static const EmuFragment fragment = %s; EmuTransfer *lane = (void *)operands; lane->fragment = &fragment;",
+        initialiser(emitter, fragment));
+    emit_code(emitter, "lane->is_transposed = %d; lane->stride = (u64)%s * %u / 8;", is_transposed, stride,
               fragment.element_bits);
     point_at_matrix(emitter, loads ? 1 : 0, line_count, line_length * fragment.element_bits / 8,
                     loads ? ACCESS_READ : ACCESS_WRITE);
@@ -256,14 +276,14 @@ static Fragment start_row_transfer(Emitter *emitter)
     if (!emit_take(emitter, "m8n8") || !emit_take(emitter, "b16"))
         emit_refuse(emitter);
     emit_include(emitter, "instructions/fragments.h");
-    emit_code(emitter, "EmuTransfer lane; lane.count = %u; lane.is_transposed = %d;", count,
+    emit_code(emitter, "EmuTransfer *lane = (void *)operands; lane->count = %u; lane->is_transposed = %d;", count,
               emit_take(emitter, "trans"));
     return (Fragment){8 * count, 8, 16, 2, 1};
 }
 
 static void point_at_row(Emitter *emitter, guint index, Fragment fragment, MemoryAccess access)
 {
-    emit_code(emitter, "if (%s < %u) lane.memory = %s;", lane_number(emitter), fragment.lines,
+    emit_code(emitter, "if (%s < %u) lane->memory = %s;", lane_number(emitter), fragment.lines,
               emit_pointer(emitter, emit_operand(emitter, index), emit_take_space(emitter), 16, access));
 }
 
