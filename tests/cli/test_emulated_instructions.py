@@ -9,15 +9,21 @@ from emulation_support import emulate
 from families import FAMILIES
 from support import ROOT, write
 
-QUICK = ("floats", "integers")
+# The vector form has code of its own for some instructions of these families.
+RUNS = [(family, "threads") for family in FAMILIES]
+RUNS += [
+    (family, "vectors") for family in ("integers", "comparisons", "floats", "conversions", "sequences", "collectives")
+]
+QUICK = [("integers", "threads"), ("floats", "threads")]
 
 
 @pytest.mark.parametrize(
-    "family", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in FAMILIES]
+    "family, way", [pytest.param(*run, marks=() if run in QUICK else pytest.mark.slow) for run in RUNS]
 )
-def test_instructions_compute_what_a_gpu_did(project, family):
+def test_instructions_compute_what_a_gpu_did(project, family, way):
     forms, recorded = list(FAMILIES[family]()), recording.load(family)
-    emulate(write(project, {"main.cu": program.source(forms)}), "--arch", "90", command="build")
+    write(project, {"main.cu": program.source(forms)})
+    emulate(project, "--arch", "90", command="build", env={"CUBUILD_EMULATE_SCALAR": "1" if way == "threads" else ""})
     results = program.run(project / "target/release-emulated/app", forms)
     differences = [
         recording.difference(form, found, recorded[form.name]) for form, found in zip(forms, results, strict=True)
@@ -27,7 +33,7 @@ def test_instructions_compute_what_a_gpu_did(project, family):
 
 def test_every_case_is_recorded():
     for family, cases in FAMILIES.items():
-        assert [form.name for form in cases()] == list(recording.load(family)), f"run record.py {family} on a GPU"
+        assert {form.name for form in cases()} == set(recording.load(family)), f"run record.py {family} on a GPU"
 
 
 def test_every_opcode_and_modifier_that_the_rules_know_has_a_case():

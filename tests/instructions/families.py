@@ -9,6 +9,7 @@ FAMILIES = {
     "video": scalar_forms.video,
     "floats": scalar_forms.floats,
     "conversions": scalar_forms.conversions,
+    "sequences": scalar_forms.sequences,
     "atomics": scalar_forms.atomics,
     "collectives": warp_forms.collectives,
     "copies": warp_forms.asynchronous_copies,

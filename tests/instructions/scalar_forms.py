@@ -185,7 +185,7 @@ def conversions() -> Iterator[Form]:
     names += spell(ROUNDINGS, "f16|f32|f64", whole) + spell(ROUNDINGS, "bf16", INTEGERS)
     names += spell("rn.sat", "f16|f32|f64", "s32") + ["rn.ftz.f32.s32"]
     names += spell(to_whole, "f16.f16|bf16.bf16|f32.f32|ftz.f32.f32|sat.f32.f32|f64.f64")
-    names += spell("|sat", "f16.f16|f32.f32|ftz.f32.f32|f64.f64|f32.f16|ftz.f32.f16|f64.f16|f64.f32|ftz.f64.f32")
+    names += spell("|sat", "f16.f16|f64.f64|f64.f16") + spell("|ftz", "|sat", "f32.f32|f32.f16|f64.f32")
     names += ["f32.bf16", "ftz.f32.bf16", "f64.bf16", "bf16.f16", "f16.bf16"]
     names += spell(ROUNDINGS, "f16.f32|ftz.f16.f32|sat.f16.f32|f16.f64|f32.f64|ftz.f32.f64|sat.f32.f64")
     names += spell(ROUNDINGS, "bf16.f32|ftz.bf16.f32|bf16.f64|bf16.f16|f16.bf16")
