@@ -253,7 +253,7 @@ void emu_mma_real(void *const operands[EMU_WARP_SIZE], u32 lanes)
     EmuMatrices matrices;
     emu_gather(&matrices, operands, lanes);
     const EmuProduct *product = matrices.product;
-    Sums sums;
+    Sums sums = {};
     read_sums(sums, &matrices);
     if (product->a.element_bits == 8)
         accumulate_bytes(sums, &matrices);
