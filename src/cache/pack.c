@@ -113,6 +113,14 @@ GBytes *pack_get_record(Cache *cache, const Digest *key)
     return record;
 }
 
+GBytes *pack_get_hint(Cache *cache, const Digest *key)
+{
+    g_autoptr(GBytes) hint = pack_get_record(cache, key);
+    if (!hint)
+        add(*cache_pack(cache), key, "", 0);
+    return hint && g_bytes_get_size(hint) ? g_steal_pointer(&hint) : NULL;
+}
+
 void pack_put_record(Cache *cache, const Digest *key, const void *data, size_t size)
 {
     cache_put_record(cache, key, data, size);

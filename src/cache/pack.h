@@ -12,5 +12,8 @@ void pack_close(Cache *cache);
 GBytes *pack_get_record(Cache *cache, const Digest *key);
 void pack_put_record(Cache *cache, const Digest *key, const void *data, size_t size);
 
+/* For a record that most sources lack, and whose loss costs only time: the pack also remembers that there is none. */
+GBytes *pack_get_hint(Cache *cache, const Digest *key);
+
 /* As digest_of_file(), but reads the file only if its stamp is not the one in the pack. `path` is absolute. */
 bool pack_digest_file(Cache *cache, const char *path, Digest *digest);

@@ -1,6 +1,7 @@
 #include "infer/known_failure.h"
 
 #include "base/strlist.h"
+#include "cache/pack.h"
 #include "os/file.h"
 #include "os/observe.h"
 
@@ -47,8 +48,8 @@ void known_failure_save(const PendingUnit *unit, const CompileResult *result)
         return;
     g_autoptr(GVariant) record = g_variant_ref_sink(g_variant_new(
         "(sb^ay^aay^aay)", digest_hex(&stamps).text, unit->main_is_dead, unit->missing ? unit->missing : "", all, own));
-    cache_put_record(engine_cache(unit->config->context->request->engine), &key, g_variant_get_data(record),
-                     g_variant_get_size(record));
+    pack_put_record(engine_cache(unit->config->context->request->engine), &key, g_variant_get_data(record),
+                    g_variant_get_size(record));
 }
 
 static bool is_still_missing(const PendingUnit *unit, const char *name)
@@ -60,7 +61,7 @@ static bool is_still_missing(const PendingUnit *unit, const char *name)
 bool known_failure_recall(PendingUnit *unit)
 {
     Digest stamps, key = known_failure_key(unit);
-    g_autoptr(GBytes) bytes = cache_get_record(engine_cache(unit->config->context->request->engine), &key);
+    g_autoptr(GBytes) bytes = pack_get_hint(engine_cache(unit->config->context->request->engine), &key);
     if (!bytes)
         return false;
     g_autoptr(GVariant) record =

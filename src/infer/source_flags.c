@@ -1,6 +1,7 @@
 #include "infer/source_flags.h"
 
 #include "base/strlist.h"
+#include "cache/pack.h"
 #include "os/file.h"
 
 #include <string.h>
@@ -59,14 +60,14 @@ void source_flags_save(const SourceFlags *known, const GPtrArray *files)
     Digest lines = digest_lines(known->config->tree, paths, evidence), key = record_key(known);
     g_autoptr(GVariant) record = g_variant_ref_sink(
         g_variant_new("(sb^aay^aay^aay)", digest_hex(&lines).text, known->had_openmp, texts, evidence, paths));
-    cache_put_record(engine_cache(known->config->context->request->engine), &key, g_variant_get_data(record),
-                     g_variant_get_size(record));
+    pack_put_record(engine_cache(known->config->context->request->engine), &key, g_variant_get_data(record),
+                    g_variant_get_size(record));
 }
 
 static void recall(SourceFlags *known)
 {
     Digest key = record_key(known);
-    g_autoptr(GBytes) bytes = cache_get_record(engine_cache(known->config->context->request->engine), &key);
+    g_autoptr(GBytes) bytes = pack_get_hint(engine_cache(known->config->context->request->engine), &key);
     if (!bytes)
         return;
     g_autoptr(GVariant) record =
