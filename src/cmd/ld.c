@@ -7,6 +7,7 @@
 #include "cmd/common/shim.h"
 #include "compile/flags_driver.h"
 #include "compile/steps.h"
+#include "engine/journal.h"
 #include "link/emulated.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -98,6 +99,8 @@ static void emulation_done(const EmulationResult *result, void *data)
 static int link_for_emulator(LinkerRun *run, const Toolchain *toolchain, const LinkLine *line)
 {
     g_autoptr(GError) error = NULL;
+    /* wrap's summary is of nvcc's calls. */
+    g_unsetenv(JOURNAL_VARIABLE);
     g_auto(EngineOptions) options = {.quiet = true};
     g_autoptr(Engine) engine = engine_options_open(&options, &error);
     if (!engine)

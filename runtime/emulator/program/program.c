@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void **emu_register_module(EmuModule *module);
 
@@ -32,7 +33,7 @@ void emu_start(const char *interface, const char *missing_feature)
     }
     first_interface = strdup(interface);
     if (!getenv("CUBUILD_EMULATE_TOLD"))
-        fprintf(stderr, "cubuild: %s is emulated: its kernels run on the CPU\n", program_invocation_short_name);
+        fprintf(stderr, "cubuild: %s is emulated: its kernels run on the CPU\n", basename(file));
 }
 
 void **emu_register_fatbin(const void *wrapper, EmuTableRow *rows, size_t count)
