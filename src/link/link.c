@@ -1,6 +1,7 @@
 #include "link/link.h"
 
 #include "base/strlist.h"
+#include "base/text.h"
 #include "cache/pack.h"
 #include "link/device.h"
 #include "link/emulated.h"
@@ -12,6 +13,7 @@
 
 /* gold takes a third of GNU ld's time on a small program, most of which ld spends on libstdc++'s symbols. */
 #define FAST_LINKER "gold"
+enum { FEWEST_LISTED_OBJECTS = 64 };
 
 typedef struct {
     Engine *engine;
@@ -114,6 +116,28 @@ static void host_link_done(Action *action, void *data)
     finish(link);
 }
 
+/* With thousands of objects, a quarter of a link is the compiler's own work on their names. So those that start the
+ * command reach the linker in a file. Returns how many they are. */
+static guint list_objects_in_file(const Linking *link, Action *action)
+{
+    const GPtrArray *objects = link->line->objects;
+    guint count = 0;
+    while (count < objects->len && g_strcmp0(objects->pdata[count], ptr_array_at(link->command, count + 1)) == 0)
+        count++;
+    if (!link->uses_fast_linker || count < FEWEST_LISTED_OBJECTS)
+        return 0;
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *escaped = text_escape(objects->pdata[i], "\\\"");
+        g_string_append_printf(text, "\"%s\"\n", escaped);
+    }
+    g_autoptr(GBytes) contents = g_string_free_to_bytes(text);
+    g_autofree char *path = g_build_filename(link->scratch, ".objects", NULL);
+    action_add_input(action, path, contents);
+    strlist_addf(action->argv, "-Wl,@%s", path);
+    return count;
+}
+
 static void run_host_link(Linking *link)
 {
     Action *action = action_new("link", link->subject, NULL);
@@ -131,7 +155,7 @@ static void run_host_link(Linking *link)
         action_add_input(action, object, link->device_object);
         strlist_add(action->argv, object);
     }
-    for (guint i = 1; i < link->command->len; i++)
+    for (guint i = 1 + list_objects_in_file(link, action); i < link->command->len; i++)
         strlist_add(action->argv, link->command->pdata[i]);
     strlist_extend(action->argv, link->emulator_objects);
     engine_submit(link->engine, action, host_link_done, link);
