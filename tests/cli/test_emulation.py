@@ -227,3 +227,28 @@ int main(int count, char **)
     assert "main.cpp:12: cublasSscal_v2 needs device memory" in emulate(project, status=1).stderr
     assert "main.cpp:13: curandGenerateUniform would write 20 bytes" in emulate(project, "--", 2, status=1).stderr
     assert "main.cpp:14: the emulator does not support cublasSrotm_v2" in emulate(project, "--", 2, 3, status=1).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("generator", ["mrg32k3a", "mt19937"])
+def test_generators_that_are_slow_to_seed(project, generator):
+    copy_case("curand-generators", project)
+    assert emulate(project, "--", generator).stdout == (project / f"{generator}.txt").read_text()
+
+
+@pytest.mark.slow
+def test_cublas_xt_takes_memory_of_both_kinds(project):
+    source = """#include <cublasXt.h>
+#include <cuda_runtime.h>
+int main()
+{
+    float a[] = {1, 2}, c = 5, one = 1, *b;
+    int device = 0;
+    cublasXtHandle_t handle;
+    cudaMalloc(&b, sizeof a);
+    cudaMemcpy(b, a, sizeof a, cudaMemcpyDefault);
+    return cublasXtCreate(&handle) || cublasXtDeviceSelect(handle, 1, &device) ||
+           cublasXtSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 2, &one, a, 1, b, 2, &one, &c, 1) || c != 10;
+}
+"""
+    emulate(write(project, {"main.cpp": source}))

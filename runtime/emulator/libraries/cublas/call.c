@@ -2,6 +2,7 @@
 
 #include "cudart/host_work.h"
 #include "device/fault.h"
+#include "device/memory.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -81,12 +82,13 @@ void add_result(Call *call, void *result, cudaDataType type)
 void add_elements(Call *call, Array array, cudaDataType type, size_t count, Access access)
 {
     size_t size = type_size(type);
-    *add(call, true) = (Argument){call->caller.batching == LISTED ? IN_LIST : ON_DEVICE,
-                                  .pointer = array.data,
-                                  type,
-                                  count * size,
-                                  array.stride * (long long)size,
-                                  access};
+    Argument *argument = add(call, true);
+    *argument =
+        (Argument){ON_DEVICE, .pointer = array.data, type, count * size, array.stride * (long long)size, access};
+    if (call->caller.batching == LISTED)
+        argument->place = IN_LIST;
+    else if (call->caller.handle && call->caller.handle->is_xt && !emu_is_device_address((uint64_t)array.data))
+        argument->place = ON_HOST;
 }
 
 void add_vector(Call *call, Array vector, int length, Access access)
@@ -190,7 +192,7 @@ cublasStatus_t submit(Call *call, Compute *compute)
     if (call->is_empty)
         return CUBLAS_STATUS_SUCCESS;
     call->compute = compute;
-    bool waits = false;
+    bool waits = call->caller.handle->is_xt;
     for (int i = 0; i < call->count; i++)
         waits |= call->arguments[i].place == ON_HOST;
     cudaStream_t stream = call->caller.handle->stream;

@@ -14,6 +14,7 @@ struct cublasContext {
     cublasAtomicsMode_t atomics_mode;
     cublasMath_t math_mode;
     int processors;
+    bool is_xt; /* cuBLASXt's calls take the host's memory too, and wait */
 };
 
 /* Which of the API's functions was called. */

@@ -103,13 +103,11 @@ const char *cublasGetStatusString(cublasStatus_t status)
     return is_known(status) ? statuses[status].text : "unrecognized status";
 }
 
-/* A vector is a matrix of one row. With no `stream` it waits. */
+/* With no `stream` it waits. */
 static cublasStatus_t copy(int rows, int columns, int size, Array from, Array to, const cudaStream_t *stream)
 {
-    if (size <= 0 || from.step <= 0 || to.step <= 0)
+    if (rows < 0 || columns < 0 || size <= 0 || from.step <= 0 || to.step <= 0)
         return CUBLAS_STATUS_INVALID_VALUE;
-    if (rows < 0 || columns < 0)
-        return CUBLAS_STATUS_MAPPING_ERROR;
     if (!rows || !columns)
         return CUBLAS_STATUS_SUCCESS;
     size_t to_pitch = (size_t)to.step * size, from_pitch = (size_t)from.step * size, width = (size_t)rows * size;
@@ -120,15 +118,20 @@ static cublasStatus_t copy(int rows, int columns, int size, Array from, Array to
     return error ? CUBLAS_STATUS_MAPPING_ERROR : CUBLAS_STATUS_SUCCESS;
 }
 
+static cublasStatus_t copy_vector(int length, int size, Array from, Array to, const cudaStream_t *stream)
+{
+    return length < 0 ? CUBLAS_STATUS_MAPPING_ERROR : copy(1, length, size, from, to, stream);
+}
+
 #define COPIES(Verb)                                                                                                   \
     cublasStatus_t cublas##Verb##Vector(int n, int size, const void *x, int incx, void *y, int incy)                   \
     {                                                                                                                  \
-        return copy(1, n, size, (Array){x, incx}, (Array){y, incy}, NULL);                                             \
+        return copy_vector(n, size, (Array){x, incx}, (Array){y, incy}, NULL);                                         \
     }                                                                                                                  \
     cublasStatus_t cublas##Verb##VectorAsync(int n, int size, const void *x, int incx, void *y, int incy,              \
                                              cudaStream_t stream)                                                      \
     {                                                                                                                  \
-        return copy(1, n, size, (Array){x, incx}, (Array){y, incy}, &stream);                                          \
+        return copy_vector(n, size, (Array){x, incx}, (Array){y, incy}, &stream);                                      \
     }                                                                                                                  \
     cublasStatus_t cublas##Verb##Matrix(int rows, int columns, int size, const void *a, int lda, void *b, int ldb)     \
     {                                                                                                                  \

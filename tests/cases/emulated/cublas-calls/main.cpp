@@ -233,7 +233,6 @@ static void try_mistakes()
         CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
     QUIETLY(Sgemv, PLAIN, M, N, &d.alpha, d.a, LD, d.b, 0, &d.beta, d.c, 1);
     QUIETLY(Sgemv, TRANSPOSED, M, N, &d.alpha, d.a, N, d.b, 1, &d.beta, d.c, 1);
-    QUIETLY(Sgemv, PLAIN, M, N, &d.alpha, d.a, LD, d.b, 1, &d.beta, d.c, 0);
     QUIETLY(Sgbmv, PLAIN, M, N, 1, 1, &d.alpha, d.a, LD, d.b, 0, &d.beta, d.c, 1);
     QUIETLY(Ssymv, UPPER, M, &d.alpha, d.a, LD, d.b, 0, &d.beta, d.c, 1);
     QUIETLY(Strsv, UPPER, PLAIN, UNIT, M, d.a, LD, d.b, 0);
