@@ -28,9 +28,9 @@ static cudaError_t forget(void *pointer, bool may_be_managed)
 cudaError_t cudaFree(void *pointer)
 {
     API_CALL;
+    TRY(captures_check_unsafe_call());
     if (!pointer)
         return cudaSuccess;
-    TRY(captures_check_unsafe_call());
     TRY(device_synchronize());
     if (is_graph_memory(pointer))
         return graph_memory_free(pointer);

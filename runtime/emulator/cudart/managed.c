@@ -193,6 +193,8 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void *pointer, size_t 
     Stream *stream;
     EmuAllocation allocation;
     TRY(stream_find_for_work(handle, &stream));
+    if (stream->capture)
+        return capture_spoil(stream->capture, cudaErrorStreamCaptureUnsupported);
     TRY(find_managed(pointer, size, &allocation));
     REQUIRE(allocation.address == (uint64_t)pointer && (size == 0 || size == allocation.size), cudaErrorInvalidValue);
     REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost ||

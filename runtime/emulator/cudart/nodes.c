@@ -30,7 +30,7 @@ typedef enum cudaMemcpyKind Kind;
 
 static cudaError_t check_node(const Node *node, enum cudaGraphNodeType type)
 {
-    REQUIRE(is_node(node) && node->operation->type == type, cudaErrorInvalidValue);
+    REQUIRE(node && is_node(node) && node->operation->type == type, cudaErrorInvalidValue);
     return cudaSuccess;
 }
 

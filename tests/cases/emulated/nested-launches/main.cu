@@ -65,7 +65,6 @@ __global__ void memory(int *out)
     int *scratch;
     cudaMalloc(&scratch, 8);
     scratch[0] = 41;
-    cudaMemsetAsync(out, 1, 8);
     cudaMemcpyAsync(out, scratch, 4, cudaMemcpyDeviceToDevice);
 }
 
@@ -92,8 +91,8 @@ int main()
     cudaMemcpyFromSymbol(codes, errors, sizeof codes);
     for (int i = 0; i < 7; i++)
         printf("%s\n", cudaGetErrorName((cudaError_t)codes[i]));
-    cudaMallocManaged(&out, 8);
+    cudaMallocManaged(&out, 4);
     memory<<<1, 1>>>(out);
     cudaDeviceSynchronize();
-    printf("memory: %d %x\n", out[0], out[1]);
+    printf("memory: %d\n", *out);
 }

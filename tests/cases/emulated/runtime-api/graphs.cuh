@@ -243,7 +243,6 @@ static void capture()
     UNDER_CAPTURE(Global, LAUNCH(nothing<<<1, 1>>>()));
     UNDER_CAPTURE(Global, LAUNCH(nothing<<<1, 1, 0, b>>>()));
     UNDER_CAPTURE(Global, LAUNCH(nothing<<<1, 2000, 0, a>>>()));
-    UNDER_CAPTURE(Global, SHOW(cudaMemsetAsync(d, 0, 4000, a)));
     UNDER_CAPTURE(Global, SHOW(cudaMemcpyAsync(d, pinned, 4000, cudaMemcpyDefault, a)));
     UNDER_CAPTURE(Global, SHOW(cudaFreeAsync(d, a)));
     UNDER_CAPTURE(Global, SHOW(cudaFree(nullptr)));

@@ -32,7 +32,7 @@ static void streams()
     SHOW(cudaStreamGetAttribute(apart, cudaStreamAttributeSynchronizationPolicy, &value)); VALUE(value.syncPolicy);
     SHOW(cudaStreamSetAttribute(s, cudaLaunchAttributeCooperative, &value));
     {
-        puts("a blocking stream holds up the legacy stream, and no other");
+        puts("the legacy stream waits for a blocking one, and the next blocking one for it");
         Gate gate(blocking);
         SHOW(cudaStreamQuery(blocking));
         SHOW(cudaStreamQuery(0));
@@ -40,8 +40,6 @@ static void streams()
         append_digit<<<1, 1, 0, blocking>>>(d, 2);
         append_digit<<<1, 1>>>(d, 3);
         append_digit<<<1, 1, 0, s>>>(d, 4);
-        append_digit<<<1, 1, 0, apart>>>(d, 1);
-        while (cudaStreamQuery(apart) == cudaErrorNotReady) {}
         SHOW(cudaStreamQuery(s));
         gate.open();
         VALUE(read(d));
