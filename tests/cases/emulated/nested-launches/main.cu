@@ -1,4 +1,4 @@
-// Kernels that launch kernels. expected.txt is what an H100 printed.
+// Kernels that launch kernels. expected.txt is what an H200 printed.
 #include <cstdio>
 
 __device__ int digits, total, errors[8];

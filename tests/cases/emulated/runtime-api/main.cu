@@ -1,5 +1,5 @@
 // Right and wrong calls of the runtime API. The argument names a part, and expected/PART.txt holds what that part
-// printed on an H100, built with CUDA 13.0 for sm_90.
+// printed on an H200, built with CUDA 13.0 for sm_90.
 #include "show.cuh"
 
 #include "device.cuh"
