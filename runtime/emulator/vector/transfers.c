@@ -18,6 +18,7 @@ typedef struct {
     u32 wrapped;
     const void *addresses;
     u64 offset;
+    bool must_fill;
 } LaneTransfer;
 
 EMU_INLINE char *place_of(const LaneTransfer *transfer, u32 lane)
@@ -98,12 +99,13 @@ EMU_INLINE const char *move_sized(const LaneTransfer *transfer, u32 size)
 {
     u32 mask = transfer->mask;
     char *start = contiguous_start(transfer, size);
-    if (start && size >= 4 && !transfer->stores && is_readable(start, mask, size))
+    if (start && size >= 4 && !transfer->stores && !transfer->must_fill && is_readable(start, mask, size))
         return start;
     if (start && size < 4 && mask == ~0U)
         move_narrow_warp(start, (u32 *)transfer->buffer, size, transfer->stores);
-    else if (start && size >= 4 && transfer->stores && mask == ~0U)
-        memcpy(start, transfer->buffer, EMU_WARP_SIZE * size);
+    else if (start && mask == ~0U)
+        memcpy(transfer->stores ? start : transfer->buffer, transfer->stores ? transfer->buffer : start,
+               EMU_WARP_SIZE * size);
     else
         move_lanes(transfer, size);
     return transfer->buffer;
@@ -111,7 +113,8 @@ EMU_INLINE const char *move_sized(const LaneTransfer *transfer, u32 size)
 
 EMU_INLINE const char *move(LaneTransfer transfer, u32 size)
 {
-    switch (size) {
+    transfer.must_fill = size & EMU_FILL;
+    switch (size & ~EMU_FILL) {
     case 1:
         return move_sized(&transfer, 1);
     case 2:

@@ -4,6 +4,9 @@
 #pragma once
 #include "vector/masks.h"
 
+/* Added to the size of a gather, this makes it fill the buffer in any case, for only the lanes of the mask. */
+enum { EMU_FILL = 256 };
+
 /* Lane i is at first + i * stride, and `jump` further if it is among the `wrapped`.
  * A gather returns where the elements are, which may be the memory itself. */
 const char *emu_gather_strided(char *buffer, u32 mask, u32 size, char *first, s64 stride, u32 wrapped, s64 jump);

@@ -79,6 +79,7 @@ static void choose_mode(const StepScheduler *scheduler, FlowStep *step)
     if (!reads_chunk_predicate(scheduler, step) && applies(scheduler, step, ONCE_PER_GANG, emit_mask_operation))
         return;
     if (applies(scheduler, step, ONCE_PER_CHUNK, emit_chunk_operator) ||
+        applies(scheduler, step, ONCE_PER_GANG, emit_array_transfer) ||
         applies(scheduler, step, ONCE_PER_CHUNK, emit_chunk_transfer) ||
         applies(scheduler, step, ONCE_PER_CHUNK, emit_chunk_shuffle))
         return;

@@ -9,12 +9,18 @@ static void live_in_phase(LaneValue *value, guint phase)
     value->last_phase = MAX(value->last_phase, phase);
 }
 
+static void note_use(LaneValue *value, const FlowStep *step)
+{
+    live_in_phase(value, step->phase);
+    value->is_stored |= step->mode == ONCE_PER_GANG;
+}
+
 static void note_step(const VectorKernel *kernel, const FlowStep *step)
 {
     FOR_EACH (LaneValue, value, step->reads)
-        live_in_phase(value, step->phase);
+        note_use(value, step);
     FOR_EACH (LaneValue, value, step->writes)
-        live_in_phase(value, step->phase);
+        note_use(value, step);
     LaneValue *addresses = step_addresses(kernel, step);
     if (addresses)
         addresses->is_stored = true;

@@ -74,13 +74,14 @@ static const char *buffer_call(Emitter *emitter, const ChunkTransfer *transfer)
                       emit_format(emitter, "b%u,M,%u", transfer->number, transfer->size));
 }
 
-/* A store's varying addresses are complete only after the loop. */
-static void prepare_check(Emitter *emitter, const ChunkTransfer *transfer)
+/* A statement, which is empty without --sanitize. */
+static const char *check_call(Emitter *emitter, const ChunkTransfer *transfer)
 {
-    const GangWriter *writer = writer_of(emitter);
+    if (!writer_of(emitter)->kernel->program->options->check)
+        return "";
     const char *site = checks_site(emitter, transfer->size, transfer->stores ? ACCESS_WRITE : ACCESS_READ);
-    g_string_append_printf(transfer->stores && transfer->shape.is_varying ? writer->after : writer->before, "%s;",
-                           lanes_call(emitter, transfer, "check", emit_format(emitter, "t,%s,G->rank,M", site)));
+    return emit_format(emitter, "%s;",
+                       lanes_call(emitter, transfer, "check", emit_format(emitter, "t,%s,G->rank,M", site)));
 }
 
 /* What must hold, besides a dense mask, for the loop to use memory itself. NULL if it never can. */
@@ -229,8 +230,10 @@ void emit_chunk_transfer(Emitter *emitter)
         emit_refuse(emitter);
         return;
     }
-    if (writer_of(emitter)->kernel->program->options->check)
-        prepare_check(emitter, &transfer);
+    /* A store's varying addresses are complete only after the loop. */
+    const GangWriter *writer = writer_of(emitter);
+    g_string_append(transfer.stores && transfer.shape.is_varying ? writer->after : writer->before,
+                    check_call(emitter, &transfer));
     if (transfer.stores) {
         prepare_store(emitter, &transfer);
         emit_store(emitter, &transfer);
@@ -238,4 +241,27 @@ void emit_chunk_transfer(Emitter *emitter)
         prepare_load(emitter, &transfer);
         emit_load(emitter, &transfer);
     }
+}
+
+/* Whether the value's array has the layout of the transfer's buffer. */
+static bool can_be_buffer(const LaneValue *value, const ChunkTransfer *transfer)
+{
+    bool extends_sign = !transfer->stores && ir_type_is_signed(transfer->type) && transfer->size < 4;
+    return value && value_has_lanes(value) && transfer->count == 1 && !extends_sign &&
+           transfer->words == (value_is_wide(value) ? 2 : 1);
+}
+
+void emit_array_transfer(Emitter *emitter)
+{
+    ChunkTransfer transfer;
+    const LaneValue *value =
+        take_transfer(emitter, &transfer) ? operand_value(writer_of(emitter)->kernel, transfer.data) : NULL;
+    if (!can_be_buffer(value, &transfer) || direct_condition(emitter, &transfer)) {
+        emit_refuse(emitter);
+        return;
+    }
+    const char *first =
+        emit_format(emitter, "(char*)%s,M,%u%s", array_name(value), transfer.size, transfer.stores ? "" : "|EMU_FILL");
+    emit_code(emitter, "%s%s;", check_call(emitter, &transfer),
+              lanes_call(emitter, &transfer, transfer.stores ? "scatter" : "gather", first));
 }
