@@ -23,7 +23,7 @@ static u32 bit(EmuGangState state)
 }
 
 /* The lanes that wait further on become a gang of their own, which can run while this one cannot. */
-static void free_waiting_lanes(EmuGangList *list, EmuGang *gang)
+__attribute__((noinline)) static void free_waiting_lanes(EmuGangList *list, EmuGang *gang)
 {
     EmuGang *copy = emu_gang_split(list, gang, gang->lanes & ~gang->active);
     memset(gang + 1, 0, list->kernel->waiting_masks * sizeof(u32));
@@ -34,7 +34,7 @@ static void free_waiting_lanes(EmuGangList *list, EmuGang *gang)
     copy->state = EMU_GANG_READY;
 }
 
-static void run_gang(GangScheduler *scheduler, EmuGang *gang)
+EMU_INLINE void run_gang(GangScheduler *scheduler, EmuGang *gang)
 {
     EmuGangState state = scheduler->list.kernel->run(scheduler->block, gang);
     gang->state = state;
@@ -49,7 +49,7 @@ static void run_gang(GangScheduler *scheduler, EmuGang *gang)
 
 /* Runs the threads from `index` on, as far as they can share a gang, and returns their count. One that ends at once, as
  * all do in a kernel that never waits, leaves its frame to the next. */
-static u32 start_gang(GangScheduler *scheduler, EmuDim index, u32 rank)
+EMU_INLINE u32 start_gang(GangScheduler *scheduler, EmuDim index, u32 rank)
 {
     EmuGangList *list = &scheduler->list;
     const EmuGrid *grid = &scheduler->block->grid;

@@ -5,9 +5,12 @@
 /* What the largest chunk needs, and the smallest page that any host has. */
 enum { CHUNK = 8, PAGE_BYTES = 4096 };
 
+typedef VECTOR(u32, 4) FourWords;
+typedef VECTOR(u64, 2) TwoAddresses;
+
 typedef enum { STRIDED, GENERIC, SHARED } Addressing;
 
-/* Everything here is inlined, so that each function below has one tight loop for each size. */
+/* Everything here is inlined, so that each function at the end has its own tight loops for each size. */
 typedef struct {
     Addressing addressing;
     bool stores;
@@ -30,11 +33,9 @@ EMU_INLINE char *place_of(const LaneTransfer *transfer, u32 lane)
     return transfer->base + lane * transfer->stride + (transfer->wrapped >> lane & 1 ? transfer->jump : 0);
 }
 
-EMU_INLINE void move_lane(const LaneTransfer *transfer, u32 lane, u32 size)
+EMU_INLINE void move_lane(const LaneTransfer *transfer, u32 lane, char *place, u32 size)
 {
-    char *place = place_of(transfer, lane), *slot = transfer->buffer + lane * (size < 4 ? 4 : size);
-    if (EMU_UNLIKELY((uintptr_t)place & (size - 1)))
-        emu_misaligned(transfer->addressing == SHARED ? (u64)(place - transfer->base) : emu_address(place));
+    char *slot = transfer->buffer + lane * (size < 4 ? 4 : size);
     if (transfer->stores)
         memcpy(place, slot, size);
     else if (size < 4)
@@ -43,49 +44,39 @@ EMU_INLINE void move_lane(const LaneTransfer *transfer, u32 lane, u32 size)
         memcpy(slot, place, size);
 }
 
-EMU_INLINE void move_lanes(const LaneTransfer *transfer, u32 size)
+/* For any mask and any addresses. */
+EMU_INLINE void move_each_lane(const LaneTransfer *transfer, u32 size)
 {
-    if (!EMU_IS_DENSE(transfer->mask, CHUNK)) {
-        EMU_FOR_LANES (lane, transfer->mask)
-            move_lane(transfer, lane, size);
-        return;
-    }
-    for (u32 first = 0, count = EMU_LANE_COUNT(transfer->mask); first < count; first += 4) {
-#pragma GCC unroll 4
-        for (u32 i = 0; i < 4; i++)
-            move_lane(transfer, first + i, size);
+    EMU_FOR_LANES (lane, transfer->mask) {
+        char *place = place_of(transfer, lane);
+        if (EMU_UNLIKELY((uintptr_t)place & (size - 1)))
+            emu_misaligned(transfer->addressing == SHARED ? (u64)(place - transfer->base) : emu_address(place));
+        move_lane(transfer, lane, place, size);
     }
 }
 
-/* Where lane 0 is or would be, if the active lanes' elements lie side by side; else NULL. */
-EMU_INLINE char *contiguous_start(const LaneTransfer *transfer, u32 size)
+/* The bits in which any of the first `count` addresses differs from where it would be if they were contiguous. */
+EMU_INLINE u64 differing_bits(const LaneTransfer *transfer, u32 count, u32 size)
 {
-    u32 mask = transfer->mask, first = __builtin_ctz(mask), last = EMU_LANE_COUNT(mask) - 1;
-    char *start = place_of(transfer, first) - first * size;
-    if (place_of(transfer, last) != start + last * size || (uintptr_t)start & (size - 1))
-        return NULL;
     if (transfer->addressing == STRIDED)
-        return transfer->stride == size ? start : NULL;
-    uintptr_t differences = 0;
-    if (mask == ~0U) {
-        for (u32 lane = 0; lane < EMU_WARP_SIZE; lane++)
-            differences |= (uintptr_t)place_of(transfer, lane) ^ (uintptr_t)(start + lane * size);
-    } else {
-        EMU_FOR_LANES (lane, mask)
-            differences |= (uintptr_t)place_of(transfer, lane) ^ (uintptr_t)(start + lane * size);
+        return transfer->stride - size;
+    if (transfer->addressing == SHARED && transfer->stride == 1) {
+        const FourWords *words = transfer->addresses;
+        FourWords bits = {0}, expected = (FourWords){0, 1, 2, 3} * size + words[0][0];
+        for (u32 i = 0; i < count / 4; i += 2, expected += 8 * size)
+            bits |= (words[i] ^ expected) | (words[i + 1] ^ (expected + 4 * size));
+        return bits[0] | bits[1] | bits[2] | bits[3];
     }
-    return differences ? NULL : start;
+    const TwoAddresses *pairs = transfer->addresses;
+    TwoAddresses bits = {0}, expected = (TwoAddresses){0, size} + pairs[0][0];
+    for (u32 i = 0; i < count / 2; i += 2, expected += 4 * size)
+        bits |= (pairs[i] ^ expected) | (pairs[i + 1] ^ (expected + 2 * size));
+    return bits[0] | bits[1];
 }
 
-/* An inactive lane may be read if it cannot fault: if it is on the page of an active one. */
-EMU_INLINE bool is_readable(const char *start, u32 mask, u32 size)
+EMU_INLINE void move_narrow_chunk(char *restrict place, u32 *restrict words, u32 size, bool stores)
 {
-    return EMU_IS_DENSE(mask, CHUNK) || (uintptr_t)start % PAGE_BYTES + EMU_WARP_SIZE * size <= PAGE_BYTES;
-}
-
-EMU_INLINE void move_narrow_warp(char *restrict place, u32 *restrict words, u32 size, bool stores)
-{
-    for (u32 lane = 0; lane < EMU_WARP_SIZE; lane++) {
+    for (u32 lane = 0; lane < CHUNK; lane++) {
         if (!stores)
             words[lane] = size == 1 ? ((u8 *)place)[lane] : ((u16 *)place)[lane];
         else if (size == 1)
@@ -95,19 +86,58 @@ EMU_INLINE void move_narrow_warp(char *restrict place, u32 *restrict words, u32 
     }
 }
 
+EMU_INLINE void move_contiguous(const LaneTransfer *transfer, char *start, u32 count, u32 size)
+{
+    for (u32 first = 0; first < count; first += CHUNK) {
+        char *place = start + first * size, *slots = transfer->buffer + first * (size < 4 ? 4 : size);
+        if (size < 4)
+            move_narrow_chunk(place, (u32 *)slots, size, transfer->stores);
+        else
+            memcpy(transfer->stores ? place : slots, transfer->stores ? slots : place, CHUNK * size);
+    }
+}
+
+/* For whole chunks, whose addresses can be examined together. NULL if one is misaligned. */
+EMU_INLINE const char *move_dense(const LaneTransfer *transfer, u32 size)
+{
+    u32 count = EMU_LANE_COUNT(transfer->mask);
+    u64 differences = differing_bits(transfer, count, size);
+    char *start = place_of(transfer, 0);
+    if (((uintptr_t)start | differences) & (size - 1))
+        return NULL;
+    if (!differences && size >= 4 && !transfer->stores && !transfer->must_fill)
+        return start;
+    if (!differences) {
+        move_contiguous(transfer, start, count, size);
+        return transfer->buffer;
+    }
+    for (u32 first = 0; first < count; first += CHUNK) {
+#pragma GCC unroll 8
+        for (u32 i = 0; i < CHUNK; i++)
+            move_lane(transfer, first + i, place_of(transfer, first + i), size);
+    }
+    return transfer->buffer;
+}
+
+/* An inactive lane may be read if it cannot fault: if it is on the page of an active one. */
+EMU_INLINE bool can_read_all_lanes(const LaneTransfer *transfer, u32 size)
+{
+    uintptr_t start = (uintptr_t)transfer->base;
+    return transfer->addressing == STRIDED && !transfer->stores && !transfer->must_fill && size >= 4 &&
+           transfer->stride == size && !transfer->wrapped && start % size == 0 &&
+           start % PAGE_BYTES + EMU_WARP_SIZE * size <= PAGE_BYTES;
+}
+
 EMU_INLINE const char *move_sized(const LaneTransfer *transfer, u32 size)
 {
-    u32 mask = transfer->mask;
-    char *start = contiguous_start(transfer, size);
-    if (start && size >= 4 && !transfer->stores && !transfer->must_fill && is_readable(start, mask, size))
-        return start;
-    if (start && size < 4 && mask == ~0U)
-        move_narrow_warp(start, (u32 *)transfer->buffer, size, transfer->stores);
-    else if (start && mask == ~0U)
-        memcpy(transfer->stores ? start : transfer->buffer, transfer->stores ? transfer->buffer : start,
-               EMU_WARP_SIZE * size);
-    else
-        move_lanes(transfer, size);
+    if (can_read_all_lanes(transfer, size))
+        return transfer->base;
+    if (EMU_IS_DENSE(transfer->mask, CHUNK) && !transfer->wrapped) {
+        const char *elements = move_dense(transfer, size);
+        if (elements)
+            return elements;
+    }
+    move_each_lane(transfer, size);
     return transfer->buffer;
 }
 
