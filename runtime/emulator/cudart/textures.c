@@ -75,6 +75,8 @@ static void use_arrays(EmuTexture *texture, Array *const *levels, unsigned count
 {
     texture->format = levels[0]->format;
     texture->has_layers = levels[0]->flags & cudaArrayLayered;
+    texture->has_normalized_coordinates = levels[0]->flags & cudaArrayCubemap;
+    texture->has_depth = levels[0]->extent.depth;
     texture->level_count = count;
     for (unsigned i = 0; i < count; i++)
         texture->levels[i] = levels[i]->image;
@@ -143,29 +145,34 @@ static cudaError_t use_view_format(EmuTexture *texture, enum cudaResourceViewFor
         uint8_t bytes;
     } kinds[] = {{EMU_UNSIGNED, 1}, {EMU_SIGNED, 1}, {EMU_UNSIGNED, 2}, {EMU_SIGNED, 2},
                  {EMU_UNSIGNED, 4}, {EMU_SIGNED, 4}, {EMU_FLOAT, 2},    {EMU_FLOAT, 4}};
+    REQUIRE(wanted != cudaResViewFormatNone, cudaErrorInvalidValue);
     unsigned index = wanted - cudaResViewFormatUnsignedChar1;
     if (index >= 3 * COUNT_OF(kinds))
         cubuild_refuse_call("a block-compressed resource view");
     EmuTexelFormat format = {kinds[index / 3].kind, 1 << index % 3, kinds[index / 3].bytes};
     REQUIRE(emu_texel_bytes(format) == emu_texel_bytes(texture->format), cudaErrorInvalidValue);
+    /* The read mode was judged by the array's own format, and floats are never read as integers. */
+    bool reads_floats = texture->format.kind == EMU_FLOAT || texture->format.is_normalized;
+    format.is_normalized = reads_floats && format.kind != EMU_FLOAT && format.channel_bytes < 4;
+    format.is_srgb = texture->format.is_srgb && format.kind == EMU_UNSIGNED && format.channel_bytes == 1;
+    texture->filters &= format.kind == EMU_FLOAT || format.is_normalized;
     texture->format = format;
     return cudaSuccess;
 }
 
 static cudaError_t use_view(EmuTexture *texture, const View *view)
 {
-    if (view->format != cudaResViewFormatNone)
-        TRY(use_view_format(texture, view->format));
+    TRY(use_view_format(texture, view->format));
     REQUIRE(view->width == (size_t)texture->levels[0].size[0] && view->firstMipmapLevel <= view->lastMipmapLevel &&
                 view->lastMipmapLevel < texture->level_count && view->firstLayer <= view->lastLayer &&
-                view->lastLayer < (texture->has_layers ? (unsigned)texture->levels[0].size[2] : 1),
+                view->firstLayer < (texture->has_layers ? (unsigned)texture->levels[0].size[2] : 1),
             cudaErrorInvalidValue);
     texture->level_count = view->lastMipmapLevel - view->firstMipmapLevel + 1;
     for (unsigned i = 0; i < texture->level_count; i++) {
         EmuImage image = texture->levels[view->firstMipmapLevel + i];
         if (texture->has_layers) {
             image.bytes += view->firstLayer * image.pitch * image.size[1];
-            image.size[2] = view->lastLayer - view->firstLayer + 1;
+            image.size[2] = emu_clamp(view->lastLayer, 0, image.size[2] - 1) - view->firstLayer + 1;
         }
         texture->levels[i] = image;
     }
@@ -187,17 +194,17 @@ static cudaError_t use_sampling(EmuTexture *texture, const Sampling *sampling, b
     format->is_srgb =
         sampling->sRGB && format->is_normalized && format->kind == EMU_UNSIGNED && format->channel_bytes == 1;
 
-    texture->has_normalized_coordinates = sampling->normalizedCoords;
+    bool can_repeat = texture->has_normalized_coordinates || sampling->normalizedCoords;
+    texture->has_normalized_coordinates = can_repeat || is_mipmap;
     for (int axis = 0; axis < 3; axis++) {
         EmuAddressMode mode = (EmuAddressMode)sampling->addressMode[axis];
         REQUIRE(mode <= EMU_BORDER, cudaErrorInvalidValue);
-        texture->address_modes[axis] = sampling->normalizedCoords || mode == EMU_BORDER ? mode : EMU_CLAMP;
+        texture->address_modes[axis] = can_repeat || mode == EMU_BORDER ? mode : EMU_CLAMP;
     }
-    texture->border = emu_border_texel(*format, sampling->borderColor);
     texture->is_seamless = sampling->seamlessCubemap;
     if (is_mipmap) {
         texture->blends_levels = sampling->mipmapFilterMode == cudaFilterModeLinear;
-        texture->is_trilinear_exact = sampling->disableTrilinearOptimization;
+        texture->is_anisotropic = sampling->maxAnisotropy > 1;
         texture->level_bias = sampling->mipmapLevelBias;
         texture->least_level = sampling->minMipmapLevelClamp;
         texture->most_level = sampling->maxMipmapLevelClamp;
@@ -214,9 +221,10 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *handle, const Resource 
     REQUIRE(!view || is_mipmap || resource->resType == cudaResourceTypeArray, cudaErrorInvalidValue);
     EmuTexture texture = {0};
     TRY(use_resource(&texture, resource));
+    TRY(use_sampling(&texture, sampling, is_mipmap));
     if (view)
         TRY(use_view(&texture, view));
-    TRY(use_sampling(&texture, sampling, is_mipmap));
+    texture.border = emu_border_texel(texture.format, sampling->borderColor);
     return add_object(handle, (Object){*resource, *sampling, view ? *view : (View){0}, .has_view = view}, &texture);
 }
 

@@ -49,7 +49,7 @@ void emu_stop(const char *format, ...)
 
 void emu_unsupported(const char *what)
 {
-    emu_stop("%s", what);
+    emu_stop("the emulator does not support %s", what);
 }
 
 /* The host may see the error, and exit, as soon as it is set. So the report comes first. */

@@ -1,15 +1,13 @@
 #include "device/mbarrier.h"
 
-void emu_mbarrier_init(EmuThread *thread, EmuMbarrier *barrier, uint32_t count)
+void emu_mbarrier_init(EmuMbarrier *barrier, uint32_t count)
 {
-    (void)thread;
     *barrier = (EmuMbarrier){.expected = count, .pending = count};
 }
 
-uint64_t emu_mbarrier_arrive(EmuThread *thread, EmuMbarrier *barrier, uint32_t count, int32_t bytes, bool drops)
+uint64_t emu_mbarrier_arrive(EmuMbarrier *barrier, uint32_t count, int32_t bytes, bool drops)
 {
     EmuMbarrier before = *barrier;
-    (void)thread;
     if (drops)
         barrier->expected -= count;
     barrier->bytes += bytes;
@@ -21,8 +19,7 @@ uint64_t emu_mbarrier_arrive(EmuThread *thread, EmuMbarrier *barrier, uint32_t c
     return before.bits;
 }
 
-bool emu_mbarrier_has_completed(EmuThread *thread, const EmuMbarrier *barrier, uint32_t phase)
+bool emu_mbarrier_has_completed(const EmuMbarrier *barrier, uint32_t phase)
 {
-    (void)thread;
     return barrier->phase != (phase & 1);
 }

@@ -16,7 +16,7 @@ EMU_INLINE EmuMbarrier emu_mbarrier_state(uint64_t bits)
     return (EmuMbarrier){bits};
 }
 
-void emu_mbarrier_init(EmuThread *thread, EmuMbarrier *barrier, uint32_t count);
+void emu_mbarrier_init(EmuMbarrier *barrier, uint32_t count);
 /* Expects `bytes` more, then arrives `count` times. Returns the state from before. */
-uint64_t emu_mbarrier_arrive(EmuThread *thread, EmuMbarrier *barrier, uint32_t count, int32_t bytes, bool drops);
-bool emu_mbarrier_has_completed(EmuThread *thread, const EmuMbarrier *barrier, uint32_t phase);
+uint64_t emu_mbarrier_arrive(EmuMbarrier *barrier, uint32_t count, int32_t bytes, bool drops);
+bool emu_mbarrier_has_completed(const EmuMbarrier *barrier, uint32_t phase);

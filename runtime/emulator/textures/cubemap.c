@@ -27,13 +27,10 @@ int32_t emu_cube_face(const float direction[3], float at[2])
 
 void emu_cube_gradient(const float direction[3], const float step[3], float moved[3])
 {
-    int face = face_of(direction);
-    float depth = direction[face / 2];
-    for (int i = 0; i < 2; i++) {
-        int axis = faces[face][i].axis;
-        moved[i] = (step[axis] - direction[axis] * step[face / 2] / depth) / depth / 2;
-    }
-    moved[2] = 0;
+    float next[] = {direction[0] + step[0], direction[1] + step[1], direction[2] + step[2]};
+    float depth = fabsf(direction[face_of(direction) / 2]), next_depth = fabsf(next[face_of(next) / 2]);
+    for (int axis = 0; axis < 3; axis++)
+        moved[axis] = (next[axis] / next_depth - direction[axis] / depth) / 2;
 }
 
 void emu_cross_cube_edge(int32_t size, int32_t *x, int32_t *y, int32_t *slice)

@@ -4,9 +4,10 @@
 
 enum { EMU_WHOLE_WEIGHT = 256 };
 
-/* Stored texels, whose weights add up to EMU_WHOLE_WEIGHT. */
+/* Stored texels, whose weights add up to EMU_WHOLE_WEIGHT. Those of one plane of one level are a group. */
 typedef struct {
-    int count;
+    int count, group_count;
+    int group_ends[4];
     int32_t weights[16];
     EmuTexel texels[16];
 } EmuBlend;
@@ -15,6 +16,11 @@ static inline void emu_blend_add(EmuBlend *blend, int32_t weight, EmuTexel texel
 {
     blend->weights[blend->count] = weight;
     blend->texels[blend->count++] = texel;
+}
+
+static inline void emu_blend_end_group(EmuBlend *blend)
+{
+    blend->group_ends[blend->group_count++] = blend->count;
 }
 
 EmuTexel emu_blend_value(EmuTexelFormat format, const EmuBlend *blend);
@@ -36,7 +42,7 @@ static inline uint32_t emu_stored_channel(EmuTexelFormat format, const char *tex
 }
 
 /* Each channel is extended to 32 bits, and missing ones are zero. The coordinates must be inside. */
-static inline EmuTexel emu_stored_texel(EmuTexelFormat format, const EmuImage *image, int32_t x, int32_t y, int32_t z)
+EMU_INLINE EmuTexel emu_stored_texel(EmuTexelFormat format, const EmuImage *image, int32_t x, int32_t y, int32_t z)
 {
     const char *bytes =
         image->bytes + ((size_t)z * image->size[1] + y) * image->pitch + (size_t)x * emu_texel_bytes(format);

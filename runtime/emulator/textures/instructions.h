@@ -12,6 +12,7 @@ typedef struct {
     uint32_t layer;
     float at[3];
     int32_t offset[3];
+    bool has_level;
     float level;
     const float (*gradients)[3]; /* along x and along y; NULL unless they choose the level */
 } EmuFetch;
@@ -19,8 +20,9 @@ typedef struct {
 EmuTexel emu_texture_sample(uint64_t handle, const EmuFetch *fetch);
 /* One channel of the four texels that filtering would blend. */
 EmuTexel emu_texture_gather(uint64_t handle, const EmuFetch *fetch, uint32_t channel);
-/* With whole coordinates. `z` is the layer, if there are layers. */
-EmuTexel emu_texture_load(uint64_t handle, int32_t x, int32_t y, int32_t z, int32_t level);
+/* With whole coordinates. `z` is the layer, if there are layers. A flat fetch, tex1Dfetch(), is for linear memory, and
+ * no other is. */
+EmuTexel emu_texture_load(uint64_t handle, bool is_flat, int32_t x, int32_t y, int32_t z, int32_t level);
 
 typedef enum {
     EMU_QUERY_WIDTH,

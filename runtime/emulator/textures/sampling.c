@@ -1,7 +1,11 @@
 /* From coordinates to texels and their weights, which a GPU holds in fixed point with eight bits of fraction. */
+#include "device/fault.h"
+#include "device/source_line.h"
 #include "textures/cubemap.h"
 #include "textures/filter.h"
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 enum { ONE = EMU_WHOLE_WEIGHT, OUTSIDE = -1 };
 
@@ -9,7 +13,8 @@ enum { ONE = EMU_WHOLE_WEIGHT, OUTSIDE = -1 };
 typedef struct {
     const EmuTexture *texture;
     int dimensions;
-    float at[3];
+    const float *at;
+    float on_face[2];
     const int32_t *offset;
     int32_t slice; /* the layer or the face */
     bool is_seamless;
@@ -40,34 +45,52 @@ static inline int64_t floor_of(double value)
     return whole - (whole > value);
 }
 
-static inline Span span_at(const Place *place, const EmuImage *image, int axis, bool filters)
+/* In texels. A normalized coordinate is cut to a fixed point first, with more bits for a larger texture. */
+static inline double texel_coordinate(float given, int32_t size, bool is_normalized)
+{
+    const float farthest = 0x1p30f;
+    if (!(fabsf(given) >= FLT_MIN))
+        return 0;
+    double at = fabsf(given) < farthest ? given : copysignf(farthest, given);
+    if (!is_normalized)
+        return at;
+    int bits = size <= 1 << 14 ? 21 : 39 - __builtin_clz(size - 1);
+    return (double)floor_of(at * (1 << bits)) * size * (1 << (30 - bits)) * 0x1p-30;
+}
+
+EMU_INLINE Span span_at(const Place *place, const EmuImage *image, int axis, bool filters)
 {
     const EmuTexture *texture = place->texture;
-    const float farthest = 0x1p30f;
-    float given = place->at[axis];
-    double at = fabsf(given) < farthest ? given : given > 0 ? farthest : given < 0 ? -farthest : 0;
-    if (texture->has_normalized_coordinates)
-        at *= image->size[axis];
+    double at = texel_coordinate(place->at[axis], image->size[axis], texture->has_normalized_coordinates);
     int64_t fixed = filters ? floor_of(at * ONE + 0.5) - ONE / 2 : floor_of(at) * ONE;
     int64_t first = (fixed >> 8) + place->offset[axis];
     if (place->is_seamless && filters)
         return (Span){{first, first + 1}, fixed & (ONE - 1)};
     EmuAddressMode mode = texture->address_modes[axis];
+    if (mode == EMU_CLAMP && (first < 0 || first >= image->size[axis] - 1))
+        return (Span){{address(mode, first, image->size[axis]), address(mode, first, image->size[axis])}};
     return (Span){{address(mode, first, image->size[axis]), filters ? address(mode, first + 1, image->size[axis]) : 0},
                   fixed & (ONE - 1)};
 }
 
-static inline void find_spans(const Place *place, const EmuImage *image, bool filters, Span spans[3])
+EMU_INLINE void find_spans(const Place *place, const EmuImage *image, bool filters, Span spans[3])
 {
     spans[0] = span_at(place, image, 0, filters);
     spans[1] = place->dimensions > 1 ? span_at(place, image, 1, filters) : (Span){0};
     spans[2] = place->dimensions > 2 ? span_at(place, image, 2, filters) : (Span){{place->slice}};
 }
 
-static inline EmuTexel texel_at(const Place *place, const EmuImage *image, int32_t x, int32_t y, int32_t z)
+__attribute__((noinline)) static EmuTexel seamless_texel_at(const EmuTexture *texture, const EmuImage *image, int32_t x,
+                                                            int32_t y, int32_t z)
+{
+    emu_cross_cube_edge(image->size[0], &x, &y, &z);
+    return emu_stored_texel(texture->format, image, x, y, z);
+}
+
+EMU_INLINE EmuTexel texel_at(const Place *place, const EmuImage *image, int32_t x, int32_t y, int32_t z)
 {
     if (place->is_seamless)
-        emu_cross_cube_edge(image->size[0], &x, &y, &z);
+        return seamless_texel_at(place->texture, image, x, y, z);
     return (x | y | z) < 0 ? place->texture->border : emu_stored_texel(place->texture->format, image, x, y, z);
 }
 
@@ -84,60 +107,89 @@ static void add_level(const Place *place, const EmuImage *image, int32_t weight,
     int32_t back = scaled(weight, spans[2].weight);
     for (int z = 0; z < 2; z++) {
         int32_t plane = z ? back : weight - back;
-        int32_t right = scaled(plane, spans[0].weight), lower = scaled(plane, spans[1].weight);
-        int32_t both = scaled(right, spans[1].weight);
-        int32_t corners[] = {plane - right - lower + both, right - both, lower - both, both};
-        for (int i = 0; i < 4 && plane; i++)
+        if (!plane)
+            continue;
+        int32_t right = scaled(plane, spans[0].weight), left = plane - right;
+        int32_t first = scaled(left, ONE - spans[1].weight), last = scaled(right, spans[1].weight);
+        int32_t corners[] = {first, right - last, left - first, last};
+        for (int i = 0; i < 4; i++)
             if (corners[i])
                 emu_blend_add(blend, corners[i],
                               texel_at(place, image, spans[0].index[i & 1], spans[1].index[i >> 1], spans[2].index[z]));
+        emu_blend_end_group(blend);
     }
 }
 
-static inline void find_place(const EmuTexture *texture, const EmuFetch *fetch, Place *place)
+EMU_INLINE void find_place(const EmuTexture *texture, const EmuFetch *fetch, Place *place)
 {
     place->texture = texture;
     place->offset = fetch->offset;
     bool is_cube = fetch->geometry == EMU_CUBE;
-    place->dimensions = is_cube ? 2 : fetch->geometry;
+    /* A GPU takes a plain 1D fetch for a 2D one at y = 0, which shows when a border is blended in. */
+    place->dimensions = fetch->geometry == EMU_3D ? 3 : fetch->geometry == EMU_1D && texture->has_layers ? 1 : 2;
     place->is_seamless = is_cube && texture->is_seamless;
     uint32_t slices = texture->levels[0].size[2], faces = is_cube ? 6 : 1;
-    uint32_t last = slices < faces ? 0 : slices / faces - 1;
-    place->slice = (fetch->layer < last ? fetch->layer : last) * faces;
-    for (int axis = 0; axis < 3; axis++)
-        place->at[axis] = fetch->at[axis];
+    place->slice = fetch->layer ? emu_clamp(fetch->layer, 0, slices < faces ? 0 : slices / faces - 1) * faces : 0;
+    place->at = is_cube ? place->on_face : fetch->at;
     if (is_cube)
-        place->slice = emu_clamp(place->slice + emu_cube_face(fetch->at, place->at), 0, slices - 1);
+        place->slice = emu_clamp(place->slice + emu_cube_face(fetch->at, place->on_face), 0, slices - 1);
 }
 
+/* A GPU's estimate of the length of a + sign * b. */
+static float rough_length(const float a[3], float sign, const float b[3])
+{
+    float x = fabsf(a[0] + sign * b[0]), y = fabsf(a[1] + sign * b[1]), z = fabsf(a[2] + sign * b[2]);
+    float most = fmaxf(fmaxf(x, y), z), least = fminf(fminf(x, y), z);
+    return most + (x + y + z - most - least) * 11 / 32 + least / 4;
+}
+
+/* From the longest step to a neighbouring pixel, the diagonal ones included. */
 static float level_of_gradients(const EmuTexture *texture, const EmuFetch *fetch)
 {
-    float longest = 0;
+    float steps[2][3];
     for (int i = 0; i < 2; i++) {
-        float step[3] = {fetch->gradients[i][0], fetch->gradients[i][1], fetch->gradients[i][2]}, squares = 0;
+        memcpy(steps[i], fetch->gradients[i], sizeof steps[i]);
         if (fetch->geometry == EMU_CUBE)
-            emu_cube_gradient(fetch->at, fetch->gradients[i], step);
-        for (int axis = 0; axis < 3; axis++) {
-            step[axis] *= texture->levels[0].size[axis];
-            squares += step[axis] * step[axis];
-        }
-        longest = fmaxf(longest, squares);
+            emu_cube_gradient(fetch->at, fetch->gradients[i], steps[i]);
+        for (int axis = 0; axis < 3; axis++)
+            steps[i][axis] *= texture->levels[0].size[fetch->geometry == EMU_CUBE ? 0 : axis];
     }
-    return log2f(longest) / 2;
+    float straight = fmaxf(rough_length(steps[0], 0, steps[0]), rough_length(steps[1], 0, steps[1]));
+    float diagonal = fmaxf(rough_length(steps[0], 1, steps[1]), rough_length(steps[0], -1, steps[1]));
+    return log2f(fmaxf(straight, diagonal * 11 / 16));
+}
+
+static int32_t fixed_level(float level)
+{
+    return fminf(fmaxf(level, -2 * EMU_MOST_LEVELS), 2 * EMU_MOST_LEVELS) * ONE;
 }
 
 /* In fixed point. */
 static int32_t choose_level(const EmuTexture *texture, const EmuFetch *fetch)
 {
-    float level = texture->level_bias + (fetch->gradients ? level_of_gradients(texture, fetch) : fetch->level);
-    level = fminf(fmaxf(level, texture->least_level), texture->most_level);
-    int32_t fixed = fminf(fmaxf(level, 0), texture->level_count - 1) * ONE;
-    return texture->blends_levels ? fixed : (fixed + ONE / 2) / ONE * ONE;
+    int32_t level = 0;
+    if (fetch->gradients || fetch->has_level)
+        level = fixed_level(fetch->gradients ? level_of_gradients(texture, fetch) : fetch->level) +
+                fixed_level(texture->level_bias);
+    level = emu_clamp(level, fixed_level(texture->least_level), fixed_level(texture->most_level));
+    level = emu_clamp(level, 0, (texture->level_count - 1) * ONE);
+    return texture->blends_levels ? level : (level + ONE / 2) / ONE * ONE;
+}
+
+__attribute__((cold)) static void refuse_anisotropy(const void *caller)
+{
+    char line[EMU_TEXT_SIZE];
+    bool has_line = emu_source_line(caller, line, sizeof line);
+    emu_stop("%s%sthe emulator does not support anisotropic filtering", line, has_line ? ": " : "");
 }
 
 EmuTexel emu_texture_sample(uint64_t handle, const EmuFetch *fetch)
 {
     const EmuTexture *texture = emu_texture_of(handle, __builtin_return_address(0));
+    if (texture->is_linear_memory)
+        return (EmuTexel){0};
+    if (texture->is_anisotropic && fetch->gradients)
+        refuse_anisotropy(__builtin_return_address(0));
     Place place;
     find_place(texture, fetch, &place);
     int32_t level = texture->level_count > 1 ? choose_level(texture, fetch) : 0;
@@ -149,7 +201,7 @@ EmuTexel emu_texture_sample(uint64_t handle, const EmuFetch *fetch)
                                texel_at(&place, image, spans[0].index[0], spans[1].index[0], spans[2].index[0]));
     }
     EmuBlend blend;
-    blend.count = 0;
+    blend.count = blend.group_count = 0;
     add_level(&place, image, ONE - level % ONE, &blend);
     if (level % ONE)
         add_level(&place, image + 1, level % ONE, &blend);
@@ -172,9 +224,11 @@ EmuTexel emu_texture_gather(uint64_t handle, const EmuFetch *fetch, uint32_t cha
     return gathered;
 }
 
-EmuTexel emu_texture_load(uint64_t handle, int32_t x, int32_t y, int32_t z, int32_t level)
+EmuTexel emu_texture_load(uint64_t handle, bool is_flat, int32_t x, int32_t y, int32_t z, int32_t level)
 {
     const EmuTexture *texture = emu_texture_of(handle, __builtin_return_address(0));
+    if (texture->is_linear_memory != is_flat)
+        return (EmuTexel){0};
     const EmuImage *image = &texture->levels[emu_clamp(level, 0, texture->level_count - 1)];
     if ((uint32_t)x >= (uint32_t)image->size[0] || (uint32_t)y >= (uint32_t)image->size[1] ||
         (uint32_t)z >= (uint32_t)image->size[2])

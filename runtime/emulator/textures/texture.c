@@ -25,5 +25,7 @@ const EmuTexture *emu_texture_of(uint64_t handle, const void *caller)
 uint32_t emu_texture_query(uint64_t handle, EmuQuery query, uint32_t level)
 {
     const EmuTexture *texture = emu_texture_of(handle, __builtin_return_address(0));
+    if ((query == EMU_QUERY_HEIGHT && texture->is_linear_memory) || (query == EMU_QUERY_DEPTH && !texture->has_depth))
+        return 0;
     return level < texture->level_count ? texture->levels[level].size[query] : 0;
 }

@@ -24,8 +24,8 @@ typedef struct {
 
 typedef struct {
     EmuTexelFormat format;
-    bool is_linear_memory, has_layers;
-    bool has_normalized_coordinates, filters, blends_levels, is_seamless, is_trilinear_exact;
+    bool is_linear_memory, has_layers, has_depth;
+    bool has_normalized_coordinates, filters, blends_levels, is_seamless, is_anisotropic;
     EmuAddressMode address_modes[3];
     EmuTexel border;
     float level_bias, least_level, most_level;

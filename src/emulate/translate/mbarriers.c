@@ -1,6 +1,5 @@
 #include "emulate/translate/mbarriers.h"
 
-/* The thread and the barrier, which start each call's arguments. */
 static const char *barrier_at(Emitter *emitter, guint operand)
 {
     emit_include(emitter, "device/mbarrier.h");
@@ -8,9 +7,8 @@ static const char *barrier_at(Emitter *emitter, guint operand)
     emit_take_any(emitter, "cta", "cluster");
     emit_take(emitter, "b64");
     IrSpace space = emit_take_space(emitter);
-    return emit_format(emitter, "%s,%s", emit_thread(emitter),
-                       emit_pointer(emitter, emit_operand(emitter, operand), space, 8,
-                                    ir_has_modifier(emitter->instruction, "init") ? ACCESS_WRITE : ACCESS_ATOMIC));
+    bool is_init = ir_has_modifier(emitter->instruction, "init");
+    return emit_pointer(emitter, emit_operand(emitter, operand), space, 8, is_init ? ACCESS_WRITE : ACCESS_ATOMIC);
 }
 
 static void emit_arrival(Emitter *emitter, bool drops)

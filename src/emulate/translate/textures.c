@@ -117,9 +117,11 @@ static void emit_tex(Emitter *emitter)
             emit_code(emitter, "f32 gradients[2][3]={{%s},{%s}};fetch.gradients=gradients;",
                       read_items(emitter, emit_operand(emitter, 2), 0, place.geometry->dimensions, IR_F32),
                       read_items(emitter, emit_operand(emitter, 3), 0, place.geometry->dimensions, IR_F32));
-        emit_code(emitter, "fetch.level=%s;EmuTexel texel=emu_texture_sample(%s,&fetch);", level, place.handle);
+        emit_code(emitter, "fetch.has_level=%d;fetch.level=%s;EmuTexel texel=emu_texture_sample(%s,&fetch);", has_level,
+                  level, place.handle);
     } else {
-        emit_code(emitter, "EmuTexel texel=emu_texture_load(%s,%s,%s);", place.handle,
+        emit_code(emitter, "EmuTexel texel=emu_texture_load(%s,%d,%s,%s);", place.handle,
+                  place.geometry->dimensions == 1 && !place.geometry->is_layered,
                   whole_coordinates(emitter, &place, offsets), level);
     }
     write_texel(emitter, result_type);

@@ -84,7 +84,7 @@ static void emit_bulk_copy(Emitter *emitter)
               pieces[1]);
     if (loads) {
         emit_include(emitter, "device/mbarrier.h");
-        emit_code(emitter, "emu_mbarrier_arrive(%s, %s, 0, -%s, false);", emit_thread(emitter),
+        emit_code(emitter, "emu_mbarrier_arrive(%s, 0, -%s, false);",
                   emit_pointer(emitter, emit_operand(emitter, 3), IR_SHARED, 8, ACCESS_ATOMIC), size);
     }
 }

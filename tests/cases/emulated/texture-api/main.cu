@@ -223,6 +223,44 @@ template <class T> static void surfaces(const char *name, cudaChannelFormatDesc 
     }
 }
 
+__global__ void fetch_word(cudaTextureObject_t texture)
+{
+    digest = tex2DLayered<unsigned>(texture, 1, 0, 1);
+}
+
+static cudaError_t view(cudaResourceViewDesc view)
+{
+    unsigned words[4][2][3], fetched = 0;
+    for (unsigned i = 0; i < 24; i++)
+        words[i / 6][i / 3 % 2][i % 3] = 0x3f808182 + i;
+    cudaResourceDesc resource = of_array(REAL, {3, 2, 4}, cudaArrayLayered);
+    cudaMemcpy3DParms copy = {};
+    copy.srcPtr = {words, sizeof words[0][0], 3, 2};
+    copy.dstArray = resource.res.array.array, copy.extent = {3, 2, 4}, copy.kind = cudaMemcpyHostToDevice;
+    cudaMemcpy3D(&copy);
+    cudaTextureDesc desc = {};
+    cudaTextureObject_t texture;
+    if (cudaError_t error = cudaCreateTextureObject(&texture, &resource, &desc, &view))
+        return error;
+    fetch_word<<<1, 1>>>(texture);
+    cudaMemcpyFromSymbol(&fetched, digest, sizeof fetched);
+    printf("  %x\n", fetched);
+    return cudaGetTextureObjectResourceViewDesc(&view, texture);
+}
+
+static void views()
+{
+    SHOW(view({cudaResViewFormatUnsignedInt1, 3, 2, 4, 0, 0, 0, 3}));
+    SHOW(view({cudaResViewFormatUnsignedInt1, 3, 2, 4, 0, 0, 2, 3}));
+    SHOW(view({cudaResViewFormatUnsignedInt1, 3, 2, 4}));
+    SHOW(view({cudaResViewFormatSignedChar4, 3, 2, 4, 0, 0, 0, 3}));
+    SHOW(view({cudaResViewFormatNone, 3, 2, 4, 0, 0, 1, 3}));
+    SHOW(view({cudaResViewFormatUnsignedInt2, 3, 2, 4, 0, 0, 0, 3}));
+    SHOW(view({cudaResViewFormatUnsignedInt1, 2, 2, 4, 0, 0, 0, 3}));
+    SHOW(view({cudaResViewFormatUnsignedInt1, 3, 2, 4, 0, 0, 0, 4}));
+    SHOW(view({cudaResViewFormatUnsignedInt1, 3, 2, 4, 0, 1, 0, 3}));
+}
+
 int main()
 {
     setvbuf(stdout, nullptr, _IOLBF, 0);
@@ -232,4 +270,5 @@ int main()
     surfaces<uint4>("uint4", {32, 32, 32, 32, UNSIGNED});
     surfaces<unsigned char>("bytes of words", WORD);
     surfaces<uint2>("pairs of words", WORD);
+    views();
 }
