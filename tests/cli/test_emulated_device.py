@@ -43,6 +43,7 @@ def test_a_fault_names_its_line_and_its_memory(project, form):
     says("assert", *(f"thread: [{i},0,0] Assertion `threadIdx.x < limit` failed." for i in (2, 3)))
     says("overflow", "stack overflow", "cudaLimitStackSize")
     says("surface-outside", "(16,0,0) is outside a surface of 16 bytes by 4")
+    says("neighbours", "counted 20000000")
     says("own-handler", "illegal address", at("the store"))
     says("mask", "lane 16 is not in its own mask 0x0000ffff", at("the shuffle"), status=1)
     says(

@@ -18,19 +18,18 @@ typedef struct {
     EmuFiber caller;
 } Exchange;
 
-static _Atomic uint64_t exchanged_start, exchanged_end;
-static atomic_bool is_exchanging;
+/* Counts the starts and the ends of exchanges, so it is odd during one. */
+static _Atomic uint64_t exchange_clock;
 
-bool emu_wait_for_registration(const void *address)
+/* The signal can come after the exchange has ended, so any since the thread's last try is reason for another. */
+bool emu_wait_for_registration(void)
 {
-    static __thread __attribute__((tls_model("initial-exec"))) const void *last_retried;
-    bool was_exchanging = is_exchanging;
-    while (is_exchanging)
+    static __thread __attribute__((tls_model("initial-exec"))) uint64_t last_try;
+    uint64_t now;
+    while ((now = exchange_clock) % 2)
         sched_yield();
-    /* The signal can come after the exchange has ended. */
-    bool may_retry = was_exchanging || (address != last_retried &&
-                                        emu_range_holds((EmuRange){exchanged_start, exchanged_end}, (uint64_t)address));
-    last_retried = address;
+    bool may_retry = now != last_try;
+    last_try = now;
     return may_retry;
 }
 
@@ -60,11 +59,9 @@ static bool exchange_pages(EmuRange pages, void *copy)
     if (copy == MAP_FAILED)
         return false;
     exchange = (Exchange){.pages = (char *)pages.start, .copy = copy, .size = pages.end - pages.start};
-    exchanged_start = pages.start;
-    exchanged_end = pages.end;
-    is_exchanging = true;
+    exchange_clock++;
     emu_fiber_switch(&exchange.caller, emu_fiber_new(stack + sizeof stack, exchange_pieces, &exchange));
-    is_exchanging = false;
+    exchange_clock++;
     return !exchange.has_failed;
 }
 

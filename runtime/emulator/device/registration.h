@@ -9,5 +9,5 @@ uint64_t emu_registered_address(uint64_t host);
 bool emu_share_pages(EmuRange pages);
 void emu_unshare_pages(EmuRange pages);
 
-/* For a thread that faults on a page because it is being exchanged. Returns true once it may try again. */
-bool emu_wait_for_registration(const void *address);
+/* For a thread that has faulted, perhaps on a page that was being exchanged. Returns whether it should try again. */
+bool emu_wait_for_registration(void);

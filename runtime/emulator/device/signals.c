@@ -94,7 +94,7 @@ static void pass_on(int number, siginfo_t *signal, void *context)
 static void handle(int number, siginfo_t *signal, void *context)
 {
     bool is_fault = signal->si_code > 0;
-    if (signal->si_code == SEGV_ACCERR && emu_wait_for_registration(signal->si_addr))
+    if (signal->si_code == SEGV_ACCERR && emu_wait_for_registration())
         return;
     if (is_fault && emu_running_block)
         fail_kernel(signal, program_counter(context));

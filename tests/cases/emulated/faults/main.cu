@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 __device__ int sink;
@@ -126,6 +127,25 @@ static void use_registered(int *memory)
 
 static int statics[2];
 
+// The rest of a registered page belongs to another thread, and to a child.
+static void register_beside_others()
+{
+    alignas(64) static volatile int page[16];
+    std::thread writer([] {
+        for (int i = 0; i < 20000000; i++)
+            page[8] = page[8] + 1;
+        page[9] = 1;
+    });
+    while (!page[9])
+        cudaHostRegister((void *)page, 8, 0), cudaHostUnregister((void *)page);
+    writer.join();
+    cudaHostRegister((void *)page, 8, 0);
+    if (fork() == 0)
+        page[8] = 0, _exit(0);
+    wait(nullptr);
+    fprintf(stderr, "counted %d\n", page[8]);
+}
+
 const struct {
     const char *name;
     void (*cause)();
@@ -151,6 +171,7 @@ const struct {
     {"far-past", [] { store<<<4, 32>>>(allocate(), 1 << 28); }},
     {"freed", [] { store<<<1, 1>>>(freed(), 5); }},
     {"own-handler", [] { allocate(), signal(SIGSEGV, [](int) { _exit(9); }), store<<<1, 1>>>(nullptr, 0); }},
+    {"neighbours", register_beside_others},
     {"deadlock", [] { miss_barrier<<<1, 64>>>(); }},
     {"mask", [] { leave_out_of_mask<<<1, 32>>>(); }},
     {"host-read", [] { printf("%d\n", allocate()[2]); }}, // the host's read
