@@ -30,5 +30,5 @@ bool instruction_emit(Emitter *emitter, const IrInstruction *instruction)
     for (GSList *at = g_hash_table_lookup(rules_by_opcode(), instruction->opcode); at; at = at->next)
         if (emitter_apply(emitter, instruction, ((const InstructionRule *)at->data)->emit))
             return true;
-    return false;
+    return emitter_apply(emitter, instruction, emit_refuse);
 }
