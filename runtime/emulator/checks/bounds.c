@@ -122,18 +122,17 @@ static Object object_near(const EmuThread *thread, uint64_t address)
 
 static Words words_for_offset(EmuSpan span, uint64_t address, const char *object)
 {
-    const char *format = "at offset %lu of";
-    uint64_t bytes = address - span.start;
-    if (address < span.start) {
-        format = "%lu bytes before";
-        bytes = span.start - address;
-    } else if (address >= span.end) {
-        format = "%lu bytes past the end of";
-        bytes = address - span.end;
-    }
     Words words;
-    int length = snprintf(words.text, sizeof words.text, format, bytes);
-    snprintf(words.text + length, sizeof words.text - length, " the %lu bytes %s", span.end - span.start, object);
+    uint64_t size = span.end - span.start;
+    if (address < span.start)
+        snprintf(words.text, sizeof words.text, "%lu bytes before the %lu bytes %s", span.start - address, size,
+                 object);
+    else if (address >= span.end)
+        snprintf(words.text, sizeof words.text, "%lu bytes past the end of the %lu bytes %s", address - span.end, size,
+                 object);
+    else
+        snprintf(words.text, sizeof words.text, "at offset %lu of the %lu bytes %s", address - span.start, size,
+                 object);
     return words;
 }
 

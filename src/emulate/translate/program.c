@@ -163,7 +163,7 @@ static Routine *reach(DeviceProgram *program, IrSymbol symbol)
 {
     const IrFunction *function = program_resolve(program, symbol).function;
     Routine *routine = g_hash_table_lookup(program->routine_of, function);
-    if (routine || !function->has_body)
+    if (routine || !function || !function->has_body)
         return routine;
     routine = routine_new(function);
     routine->number = program->routines->len;
