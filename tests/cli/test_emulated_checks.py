@@ -17,6 +17,7 @@ FAULTS = {
         "host_pointer": ["in the host's memory"],
         "null_pointer": ["a null pointer"],
         "in_header": ["thread (8,0,0) atomically updates 4 bytes"],
+        "in_own_header": [", called from main.cu:"],
         "past_variable": ["of the variable ten"],
         "past_constant": ["of the variable weights"],
         "past_shared": ["thread (32,0,0)", "0 bytes past the end of the 128 bytes of the shared variable first"],

@@ -20,6 +20,7 @@ typedef struct {
     const char *file; /* NULL without line information */
     uint32_t line, column;
     const char *header; /* "file:line" of the library's code that was inlined here, or NULL */
+    const char *call;   /* "file:line" of the call in another file that this line was inlined into, or NULL */
     bool is_in_library; /* Then the call that led here says more. */
     uint8_t size, kind;
     uint8_t slot;          /* in EmuChecked.known */

@@ -105,8 +105,9 @@ Words emu_words_for_thread(const EmuBlock *block, uint32_t rank, const char *act
 {
     char place[EMU_TEXT_SIZE * 3 / 4] = "an unknown line";
     if (site->file)
-        snprintf(place, sizeof place, "%s:%u%s%s", emu_short_path(site->file), site->line, site->header ? ", in " : "",
-                 site->header ? site->header : "");
+        snprintf(place, sizeof place, "%s:%u%s%s%s%s", emu_short_path(site->file), site->line,
+                 site->header ? ", in " : "", site->header ? site->header : "", site->call ? ", called from " : "",
+                 site->call ? site->call : "");
     EmuDim size = block->grid.block_size;
     Words words;
     snprintf(words.text, sizeof words.text, "thread (%u,%u,%u) %.64s at %s", rank % size.x, rank / size.x % size.y,

@@ -30,6 +30,12 @@ static const char *c_string(Emitter *emitter, const char *text)
     return emit_format(emitter, "%s", quoted->str);
 }
 
+static const char *place_string(Emitter *emitter, const IrLocation *location)
+{
+    g_autofree char *name = g_path_get_basename(location->file);
+    return c_string(emitter, emit_format(emitter, "%s:%u", name, location->line));
+}
+
 /* The fields of an EmuSite that say where the instruction is. */
 static const char *place_fields(Emitter *emitter)
 {
@@ -38,11 +44,11 @@ static const char *place_fields(Emitter *emitter)
         return ".is_in_library=1";
     const char *fields =
         emit_format(emitter, "%s,%u,%u", c_string(emitter, location->file), location->line, location->column);
-    if (innermost != location && innermost->file && innermost->line) {
-        g_autofree char *name = g_path_get_basename(innermost->file);
-        const char *header = c_string(emitter, emit_format(emitter, "%s:%u", name, innermost->line));
-        fields = emit_format(emitter, "%s,%s", fields, header);
-    }
+    if (innermost != location && innermost->file && innermost->line)
+        fields = emit_format(emitter, "%s,.header=%s", fields, place_string(emitter, innermost));
+    const IrLocation *call = call_from_other_file(location);
+    if (call)
+        fields = emit_format(emitter, "%s,.call=%s", fields, place_string(emitter, call));
     return is_library_header(location->file) ? emit_format(emitter, "%s,.is_in_library=1", fields) : fields;
 }
 

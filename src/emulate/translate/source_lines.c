@@ -43,6 +43,15 @@ const IrLocation *user_location(const IrInstruction *instruction)
     return found;
 }
 
+const IrLocation *call_from_other_file(const IrLocation *location)
+{
+    const IrLocation *at = location->inlined_at;
+    for (guint depth = 0; at && depth < MAX_INLINING; depth++, at = at->inlined_at)
+        if (at->file && at->line && at->file != location->file && !is_library_header(at->file))
+            return at;
+    return NULL;
+}
+
 void append_line_directive(const IrInstruction *instruction, const IrLocation **current, GString *code)
 {
     const IrLocation *location = user_location(instruction);

@@ -6,6 +6,8 @@
 bool is_library_header(const char *path);
 /* The innermost of the places that it was inlined from which is the user's, or else the outermost. NULL if unknown. */
 const IrLocation *user_location(const IrInstruction *instruction);
+/* The user's nearest call in another file from which the place was inlined, or NULL. */
+const IrLocation *call_from_other_file(const IrLocation *location);
 
 /* Starts a new line of C if the instruction has another line than *current, which may be NULL at first. Code must hold
  * no other newline, so that it keeps its line. */

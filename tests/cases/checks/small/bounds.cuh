@@ -42,6 +42,11 @@ __global__ void in_header(int *counts)
     atomicAdd(&counts[threadIdx.x], 1); // in_header
 }
 
+__device__ inline void clear(int *data)
+{
+    data[threadIdx.x] = 0; // in_own_header
+}
+
 __device__ int ten[10];
 __constant__ int weights[4] = {1, 2, 3, 4};
 

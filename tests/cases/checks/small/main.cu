@@ -20,6 +20,11 @@ static int *ints(int count, bool cleared = true)
 #include "races.cuh"
 #include "unwritten.cuh"
 
+__global__ void in_own_header(int *data)
+{
+    clear(data);
+}
+
 #define CASE(name, ...)                                                                                                \
     if (!strcmp(wanted, #name) || (!strcmp(wanted, "innocent") && !strncmp(#name, "ok_", 3))) {                        \
         __VA_ARGS__;                                                                                                   \
@@ -39,6 +44,7 @@ int main(int argc, char **argv)
     CASE(host_pointer, host_pointer<<<1, 1>>>(on_host))
     CASE(null_pointer, null_pointer<<<1, 1>>>(nullptr))
     CASE(in_header, in_header<<<1, 9>>>(ints(8)))
+    CASE(in_own_header, in_own_header<<<1, 9>>>(ints(8)))
     CASE(past_variable, past_variable<<<1, 1>>>(10))
     CASE(past_constant, past_constant<<<1, 1>>>(out, 4))
     CASE(past_shared, past_shared<<<1, 33>>>(out))
