@@ -26,6 +26,14 @@ def test_variables_calls_and_inline_assembly(project):
 
 
 @pytest.mark.slow
+def test_no_form_of_memory_is_a_stranger_to_the_checks(project):
+    expected = copy("language", project)
+    result = emulate(project, "--sanitize", status=1)  # for its trap
+    assert result.stdout == expected
+    assert "memcheck:" not in result.stderr
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("release", ["12.0", "13.5"])
 def test_the_ptx_of_other_releases(project, release):
     expected = copy("language", project)

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { SLOT_COUNT = 256 };
+enum { SLOT_COUNT = 256, MAX_VARIADIC_BYTES = 4096 };
 
 /* To be stored is neither. */
 typedef enum { USE_COMPUTES = 1, USE_COMPARES = 2 } RegisterUse;
@@ -193,13 +193,14 @@ static void append_shared_variables(const DeviceProgram *program, Routine *kerne
     g_string_append_printf(code, "{0,%" G_GUINT64_FORMAT "}};", kernel->dynamic_shared_offset);
 }
 
+/* Only a variadic function's last parameter has no size. */
 static void append_regions(const GPtrArray *variables, GString *code)
 {
     FOR_EACH (IrVariable, variable, variables)
         if (variable->space == IR_LOCAL || (variable->space == IR_PARAM && variable->is_address_taken))
             g_string_append_printf(
                 code, "EmuRegion g%u;emu_add_region(checked_thread,&g%u,emu_address(v%u),%" G_GUINT64_FORMAT ");",
-                variable->index, variable->index, variable->index, variable->size);
+                variable->index, variable->index, variable->index, variable->size ?: MAX_VARIADIC_BYTES);
 }
 
 void checks_declare_bases(const ThreadContext *context, GString *code)
@@ -269,9 +270,11 @@ bool checks_suit_vector_form(const DeviceProgram *program, const Routine *kernel
     FOR_EACH (IrVariable, variable, kernel->function->variables)
         if (variable->space == IR_LOCAL)
             return false;
+    guint barriers = 0;
     FOR_EACH (IrInstruction, instruction, kernel->function->instructions)
-        if (check == CHECK_SYNCHRONISATION && (ir_has_modifier(instruction, "sync") || is_syncthreads(instruction)))
-            return false;
+        barriers += is_syncthreads(instruction);
+    if (check == CHECK_SYNCHRONISATION && barriers > 1)
+        return false;
     bool uses_shared = kernel->shared_variables->len || kernel->traits & ROUTINE_USES_RESERVED_SHARED;
     return !kernel->callees->len && !(check == CHECK_RACES && uses_shared);
 }
