@@ -4,27 +4,49 @@
 
 #include <math.h>
 
-static f64 element_f64(EmuWords words, u64 index, u32 line)
+typedef f64 Doubles[EMU_MAX_WORDS / 2][EMU_MAX_LINES / 2];
+
+EMU_INLINE void join_words(Doubles doubles, EmuWords words, const EmuFragment *fragment)
 {
-    return AS_F64((u64)words[2 * index + 1][line] << 32 | words[2 * index][line]);
+    for (u64 k = 0; k < fragment->length; k++)
+        for (u64 first = 0; first < fragment->lines; first += 8)
+            for (u64 i = 0; i < 8; i++)
+                doubles[k][first + i] = AS_F64((u64)words[2 * k + 1][first + i] << 32 | words[2 * k][first + i]);
+}
+
+EMU_ALSO_FOR("fma") static void multiply_doubles(EmuMatrices *matrices)
+{
+    const EmuProduct product = *matrices->product;
+    Doubles a, b, c;
+    join_words(a, matrices->a, &product.a);
+    join_words(b, matrices->b, &product.b);
+    join_words(c, matrices->c, &product.c);
+    for (u64 n = 0; n < product.c.length; n++) {
+        for (u64 m = 0; m < product.c.lines; m += 8) {
+            f64 *sums = &c[n][m];
+            /* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): the fragments' sizes agree. */
+            for (u64 k = 0; k < product.a.length; k++) {
+                if (product.rounding == EMU_RN)
+                    for (u64 i = 0; i < 8; i++)
+                        sums[i] = fma(a[k][m + i], b[k][n], sums[i]);
+                else
+                    for (u64 i = 0; i < 8; i++)
+                        sums[i] = emu_fma_f64(a[k][m + i], b[k][n], sums[i], product.rounding);
+            }
+            /* NOLINTEND(clang-analyzer-core.CallAndMessage) */
+            for (u64 i = 0; i < 8; i++) {
+                matrices->c[2 * n][m + i] = AS_U64(sums[i]);
+                matrices->c[2 * n + 1][m + i] = AS_U64(sums[i]) >> 32;
+            }
+        }
+    }
 }
 
 void emu_mma_f64(void *const operands[EMU_WARP_SIZE], u32 lanes)
 {
     EmuMatrices matrices;
     emu_gather(&matrices, operands, lanes);
-    const EmuProduct *product = matrices.product;
-    for (u64 n = 0; n < product->b.lines; n++) {
-        for (u32 m = 0; m < product->a.lines; m++) {
-            f64 sum = element_f64(matrices.c, n, m);
-            for (u32 k = 0; k < product->a.length; k++) {
-                f64 a = element_f64(matrices.a, k, m), b = element_f64(matrices.b, k, n);
-                sum = product->rounding == EMU_RN ? fma(a, b, sum) : emu_fma_f64(a, b, sum, product->rounding);
-            }
-            matrices.c[2 * n][m] = AS_U64(sum);
-            matrices.c[2 * n + 1][m] = AS_U64(sum) >> 32;
-        }
-    }
+    multiply_doubles(&matrices);
     emu_scatter(&matrices);
 }
 
@@ -58,7 +80,7 @@ EMU_INLINE void unpack(Elements elements, EmuWords words, const EmuFragment *fra
     }
 }
 
-EMU_WIDE_VECTORS static void multiply_integers(EmuMatrices *matrices)
+EMU_ALSO_FOR("avx2") static void multiply_integers(EmuMatrices *matrices)
 {
     const EmuProduct product = *matrices->product;
     Elements a, b;

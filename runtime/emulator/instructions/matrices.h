@@ -4,9 +4,9 @@
 
 /* The run time is compiled for any processor of its kind, and the products gain much from wider vectors. */
 #ifdef __x86_64__
-#define EMU_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#define EMU_ALSO_FOR(feature) __attribute__((target_clones(feature, "default")))
 #else
-#define EMU_WIDE_VECTORS
+#define EMU_ALSO_FOR(feature)
 #endif
 
 /* Eight neighbouring lines. */

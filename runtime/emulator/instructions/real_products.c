@@ -171,7 +171,7 @@ EMU_INLINE void add_products(EmuF32x8 *sums, Step step, u32 count, EmuFormat for
 
 typedef EmuF32x8 Sums[MAX_DEPTH][EMU_MAX_LINES / 8];
 
-EMU_WIDE_VECTORS static void accumulate(Sums sums, EmuMatrices *matrices, u32 depth, EmuFormat format)
+EMU_ALSO_FOR("avx2") static void accumulate(Sums sums, EmuMatrices *matrices, u32 depth, EmuFormat format)
 {
     const EmuProduct *product = matrices->product;
     const u32 rows = product->a.lines, columns = product->b.lines, count = product->real.step;
@@ -195,7 +195,7 @@ EMU_WIDE_VECTORS static void accumulate(Sums sums, EmuMatrices *matrices, u32 de
     }
 }
 
-EMU_WIDE_VECTORS static void read_sums(Sums sums, EmuMatrices *matrices)
+EMU_ALSO_FOR("avx2") static void read_sums(Sums sums, EmuMatrices *matrices)
 {
     const EmuFragment *c = &matrices->product->c;
     for (u32 n = 0; n < c->length; n++)
@@ -203,7 +203,7 @@ EMU_WIDE_VECTORS static void read_sums(Sums sums, EmuMatrices *matrices)
             widen(&sums[n][m / 8], matrices->c, n, m, c->element_bits == 16 ? EMU_F16 : EMU_F32);
 }
 
-EMU_WIDE_VECTORS static void write_sums(EmuMatrices *matrices, Sums sums)
+EMU_ALSO_FOR("avx2") static void write_sums(EmuMatrices *matrices, Sums sums)
 {
     const EmuFragment *d = &matrices->product->d;
     if (d->element_bits == 32) {

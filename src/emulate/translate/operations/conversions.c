@@ -59,7 +59,7 @@ static void real_to_real(Emitter *emitter, const RealMode *to, const RealMode *f
     /* Two sources fill a pair, and the first goes into its upper half. */
     guint count = to->format->count;
     bool has_two_sources = count > from->format->count;
-    const char *values[2];
+    const char *values[2] = {"", ""};
     for (guint i = 0; i < count; i++)
         values[i] = has_two_sources ? real_source(emitter, from, 2 - i, 0) : real_source(emitter, from, 1, i);
     if (count == 1)
