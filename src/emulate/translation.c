@@ -23,7 +23,7 @@ static void text_compiled(Action *action, void *data)
     piece_step_done(piece);
 }
 
-static void add_translation_flags(GPtrArray *argv, const char *text)
+static void add_translation_flags(GPtrArray *argv, const char *text, const HostCompiler *host)
 {
     strlist_add(argv, "-g1", "-fno-optimize-sibling-calls", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv",
                 "-fno-math-errno", "-fno-stack-protector");
@@ -33,6 +33,9 @@ static void add_translation_flags(GPtrArray *argv, const char *text)
     g_autoptr(GPtrArray) own = text_captures("cflags: (.*?) *\\*/", first_line);
     FOR_EACH_PART (flag, (const char *)ptr_array_at(own, 0), " ")
         strlist_add(argv, flag);
+    /* gcc's points-to analysis is quadratic in a function's calls, and a long kernel has thousands. */
+    if (!host->is_clang && strlist_has(argv, "-O1"))
+        strlist_add(argv, "-fno-tree-pta");
 }
 
 void translation_compile(Piece *piece, const char *text, const GPtrArray *flags)
@@ -44,7 +47,7 @@ void translation_compile(Piece *piece, const char *text, const GPtrArray *flags)
     if (flags)
         strlist_extend(action->argv, flags);
     else
-        add_translation_flags(action->argv, text);
+        add_translation_flags(action->argv, text, workshop->toolchain->host);
     hasher_add_list(&key, action->argv);
     hasher_add(&key, text, system_glibc(), observe_env("CPATH"), observe_env("C_INCLUDE_PATH"));
     sources_hash_includes(&key, text);
