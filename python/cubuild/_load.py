@@ -7,8 +7,8 @@ import importlib.util
 import json
 import os
 import shlex
+import site
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -77,10 +77,10 @@ def torch_variables() -> dict[str, str] | None:
     spec = importlib.util.find_spec("torch")
     if not spec or not spec.origin:
         return None
-    site = os.path.dirname(os.path.dirname(spec.origin))
-    if site == sysconfig.get_path("platlib") and not os.environ.get("PYTHONPATH"):
+    parent = os.path.dirname(os.path.dirname(spec.origin))
+    if parent in site.getsitepackages()[:1] and not os.environ.get("PYTHONPATH"):
         return {}
-    return {"PYTHONPATH": os.pathsep.join(filter(None, [site, os.environ.get("PYTHONPATH")]))}
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [parent, os.environ.get("PYTHONPATH")]))}
 
 
 def build_and_load(
@@ -213,8 +213,8 @@ def load_inline(
 ) -> Any:
     """As `load`, for sources that are given as text, and with bindings for `functions`.
 
-    PyTorch's headers come first unless `no_implicit_headers`. `use_pch` changes nothing, since cubuild precompiles
-    headers by itself.
+    PyTorch's headers come first unless `no_implicit_headers`. `use_pch` changes nothing, since cubuild decides by
+    itself which headers to precompile.
     """
     refuse_sycl(with_sycl or sycl_sources)
     host, cuda = texts_of(cpp_sources), texts_of(cuda_sources)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ctypes
-import hashlib
 import importlib.util
 import itertools
 import os
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 
@@ -19,13 +18,13 @@ from ._program import BuildError, diagnose
 class Version:
     number: int
     path: Path
+    contents: bytes = b""
     module: ModuleType | None = None
     is_loaded: bool = False
     namespaces: set[str] = field(default_factory=set)  # of the operators that it defined
 
 
-# By name, and then by the digest of the file.
-VERSIONS: dict[str, dict[bytes, Version]] = {}
+VERSIONS: dict[str, list[Version]] = {}
 
 
 def write_if_changed(path: Path, contents: bytes, mode: int = 0o666) -> None:
@@ -46,7 +45,7 @@ def operators() -> set[str]:
 
 def refuse_second_definition(name: str, contents: bytes) -> None:
     """PyTorch would throw from a static initialiser, which ends the process."""
-    for earlier in VERSIONS[name].values():
+    for earlier in VERSIONS[name]:
         for namespace in earlier.namespaces:
             if namespace.encode() + b"\0" in contents:
                 raise BuildError(
@@ -66,7 +65,7 @@ def is_in_process(path: Path) -> bool:
 
 
 def next_version(name: str, folder: Path) -> Version:
-    first = max((version.number + 1 for version in VERSIONS[name].values()), default=0)
+    first = max((version.number + 1 for version in VERSIONS[name]), default=0)
     versions = (Version(n, folder / (f"{name}_v{n}.so" if n else f"{name}.so")) for n in itertools.count(first))
     return next(version for version in versions if not is_in_process(version.path))
 
@@ -83,12 +82,11 @@ def import_module(name: str, number: int, path: Path) -> ModuleType:
 def load_library(name: str, built: Path, folder: Path, as_module: bool, build_log: str) -> ModuleType | str:
     """Leaves NAME.so in `folder`, or NAME_v1.so and so on for later versions, as PyTorch does."""
     contents = built.read_bytes()
-    versions = VERSIONS.setdefault(name, {})
-    digest = hashlib.sha256(contents).digest()
-    if digest not in versions:
+    version = next((version for version in VERSIONS.setdefault(name, []) if version.contents == contents), None)
+    if not version:
         refuse_second_definition(name, contents)
-        versions[digest] = next_version(name, folder)
-    version = versions[digest]
+        version = replace(next_version(name, folder), contents=contents)
+        VERSIONS[name].append(version)
     if not version.is_loaded:
         write_if_changed(version.path, contents, 0o777)
     defines_operators = b"_ZN5torch7LibraryC" in contents or b"aoti_torch_library_init" in contents

@@ -20,6 +20,15 @@ struct SourcePch {
     Pch *pch;
 };
 
+/* Else gcc pads with a nop where two columns differ, and the text does not have the columns of a macro. */
+static bool optimises(const GPtrArray *flags)
+{
+    const char *level = "-O0";
+    FOR_EACH (const char, flag, flags)
+        level = g_str_has_prefix(flag, "-O") ? flag : level;
+    return !g_str_equal(level, "-O0") && !g_str_equal(level, "-Og");
+}
+
 /* Without those of the preprocessor, whose work is done, so that all extensions share a header. NULL if one is unfit.
  */
 static GPtrArray *flags_for_text(const Step *step)
@@ -35,15 +44,24 @@ static GPtrArray *flags_for_text(const Step *step)
         else
             return NULL;
     }
-    return strlist_has(flags, "c++") ? g_steal_pointer(&flags) : NULL;
+    return strlist_has(flags, "c++") && optimises(flags) ? g_steal_pointer(&flags) : NULL;
 }
 
-/* These pragmas define macros in a compile, and not in a preprocessing pass. The text has other columns, too. */
+/* The text has other columns than the source. And these pragmas may define macros in a compile, but not in a
+ * preprocessing pass, which only the compiler's own intrinsics are written to bear. */
 static bool text_is_faithful(GBytes *text)
 {
-    FOR_EACH_OF (mark, "#pragma GCC target", "#pragma GCC optimize", "__builtin_source_location", "__builtin_COLUMN")
+    FOR_EACH_OF (mark, "__builtin_source_location", "__builtin_COLUMN")
         if (memmem(g_bytes_get_data(text, NULL), g_bytes_get_size(text), mark, strlen(mark)))
             return false;
+    for (TextLines lines = text_lines_start(text); text_lines_next(&lines);) {
+        if (!text_line_starts_with(&lines, "#pragma GCC target") &&
+            !text_line_starts_with(&lines, "#pragma GCC optimize"))
+            continue;
+        g_autofree char *file = g_strndup(lines.file, lines.file_size);
+        if (!lines.is_system || !wildcard_matches("*/lib/gcc/*/include/*", file))
+            return false;
+    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 """Python extensions under `cubuild build`: finding them, their environment, and what PyTorch asks of them."""
 
 import json
+import platform
 import shutil
 import sys
 import time
@@ -229,18 +230,21 @@ def test_nanobind(project):
 @pytest.mark.slow
 def test_a_binding_gets_a_precompiled_header_that_changes_nothing(project, monkeypatch, cold_cache):
     def build(body, **variables):
-        source = f'#include <pybind11/pybind11.h>\nPYBIND11_MODULE(m, m) {{ m.def("value", [] {{ {body}; }}); }}\n'
-        write(project, {"bind.cpp": source, "cubuild.toml": "host-flags = ['-O0']\n"})
+        source = f'{includes}PYBIND11_MODULE(m, m) {{ m.def("value", [] {{ {body}; }}); }}\n'
+        write(project, {"bind.cpp": source, "cubuild.toml": "host-flags = ['-O1']\n"})
         return cubuild("build", "-v", cwd=project, env=variables).stderr
 
+    # PyTorch's headers take in the intrinsics too.
+    intrinsics = "x86intrin.h" if platform.machine() == "x86_64" else "stddef.h"
+    includes = f"#include <{intrinsics}>\n#include <pybind11/pybind11.h>\n"
     monkeypatch.delenv("CUBUILD_PARK")
     build("return 1")
     while cubuild_json("status")["stages"]:
         time.sleep(0.5)
     assert "ready/CUBUILD_HEAD.h" in build("return __LINE__ + sizeof __FILE__")
-    assert value_of(project, "m") == 11
+    assert value_of(project, "m") == 12
     made = (project / "target" / "release" / f"m{SUFFIX}").read_bytes()
     build("return __LINE__ + sizeof __FILE__", CUBUILD_LEVERS="off", CUBUILD_CACHE_DIR=cold_cache / "other")
     assert (project / "target" / "release" / f"m{SUFFIX}").read_bytes() == made
     said = build("return 1 / 0")
-    assert said.count("division by zero") == 1 and "bind.cpp:2:" in said
+    assert said.count("division by zero") == 1 and "bind.cpp:3:" in said

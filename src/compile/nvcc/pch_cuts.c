@@ -8,7 +8,7 @@ enum { LEAST_BYTES_BETWEEN_CUTS = 32 << 10 };
 
 /* What is open at a line. A header must leave nothing open. */
 typedef struct {
-    int conditions, visibilities, brackets;
+    int conditions, visibilities, options, brackets;
     char last; /* of the code so far */
 } Openings;
 
@@ -30,6 +30,12 @@ static bool follow_directive(const TextLines *lines, Openings *open, GString *pr
         return true;
     open->visibilities += text_line_starts_with(lines, "#pragma GCC visibility push") -
                           text_line_starts_with(lines, "#pragma GCC visibility pop");
+    /* As in gcc's headers of intrinsics, a target that is popped again leaves no state. */
+    int pushed = text_line_starts_with(lines, "#pragma GCC push_options") -
+                 text_line_starts_with(lines, "#pragma GCC pop_options");
+    open->options += pushed;
+    if (pushed || (open->options > 0 && text_line_starts_with(lines, "#pragma GCC target")))
+        return true;
     if (text_line_starts_with(lines, "#pragma GCC diagnostic"))
         g_string_append_c(g_string_append_len(pragmas, lines->text, lines->size), '\n');
     return is_safe_pragma(lines);
@@ -50,7 +56,8 @@ static void follow_code(const TextLines *lines, Openings *open)
 
 static bool is_closed(const Openings *open)
 {
-    return !open->conditions && !open->visibilities && !open->brackets && (open->last == ';' || open->last == '}');
+    return !open->conditions && !open->visibilities && !open->options && !open->brackets &&
+           (open->last == ';' || open->last == '}');
 }
 
 static void add_cut(PchCuts *cuts, PchCut cut, Hasher *key)
