@@ -40,13 +40,23 @@ static GPtrArray *sources_outside(const InferContext *context, GHashTable *used,
     return sources;
 }
 
-static bool may_hide_something(InferContext *context, const char *source)
+static bool is_excluded_by_any(const GPtrArray *targets, const char *source)
+{
+    FOR_EACH (const PendingTarget, pending, targets)
+        if (settings_exclude(pending->target->settings, source))
+            return true;
+    return false;
+}
+
+static bool may_hide_something(InferContext *context, const GPtrArray *targets, const char *source)
 {
     const IncludeClosure *closure = include_closure_of(context->base_config, source);
     FOR_EACH_VALUE (const IncludedFile, file, closure->files)
         if (tree_scan(context->tree, file->path)->spells_main)
             return true;
-    return include_closure_may_register(closure);
+    /* A library's macro may make the main() of a test. Elsewhere that chance is not worth compiling what was excluded.
+     */
+    return include_closure_may_register(closure) && (path_is_test(source) || !is_excluded_by_any(targets, source));
 }
 
 GPtrArray *unused_sources_to_compile(InferContext *context, const GPtrArray *targets, bool all)
@@ -57,7 +67,7 @@ GPtrArray *unused_sources_to_compile(InferContext *context, const GPtrArray *tar
     GPtrArray *sources = sources_outside(context, used, selects_tests(context));
     for (guint i = sources->len; i-- > 0;) {
         bool may_be_fragment = definitions_includers(definitions_of(context->base_config), sources->pdata[i]);
-        if (!all && (may_be_fragment || !may_hide_something(context, sources->pdata[i])))
+        if (!all && (may_be_fragment || !may_hide_something(context, targets, sources->pdata[i])))
             g_ptr_array_remove_index(sources, i);
     }
     return sources;

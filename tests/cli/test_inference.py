@@ -83,6 +83,14 @@ def test_the_object_decides_what_is_a_program(project):
     assert names_of(project, "hidden") == ["hidden"]
 
 
+@pytest.mark.parametrize("table", ['[[bin]]\nname = "app"', "[lib]"])
+def test_what_a_table_excludes_is_not_compiled_in_search_of_a_program(project, table):
+    files = {"cubuild.toml": table + '\nexclude = ["instances"]\n'}
+    write(project, {**files, "own.c": "int own(void) { return 0; }\n" if table == "[lib]" else EMPTY_MAIN})
+    cubuild("build", cwd=write(project, {"instances/one.c": "#define DEFINE(n) int n;\nDEFINE(one)\n"}))
+    assert [path.name for path in project.glob("target/**/*.o")] == ["own.c.o"]
+
+
 def test_a_name_does_not_depend_on_what_was_asked_for(project):
     write(project, {"main.c": EMPTY_MAIN, "util.c": "#ifdef SELFTEST\n" + EMPTY_MAIN + "#endif\n"})
     assert names_of(project, "main.c") == names_of(project, "main") == names_of(project) == ["app"]
