@@ -149,9 +149,10 @@ Manifest *workspace_load(const Workspace *workspace, const char *root, const Man
 {
     ManifestRequest request = *given;
     if (!g_str_equal(root, workspace->root)) {
+        const char *id = workspace_package_id(workspace, root, NULL);
         request.dependency_folder = intern_take(path_in(workspace->root, DEPENDENCY_FOLDER));
-        request.generated_folder = intern_printf("%s/" GENERATED_FOLDER "/" PACKAGE_FOLDER "/%s", workspace->root,
-                                                 workspace_package_id(workspace, root, NULL));
+        request.generated_folder = intern_printf("%s/" GENERATED_FOLDER "/" PACKAGE_FOLDER "/%s", workspace->root, id);
+        request.alias_folder = intern_printf("%s/" ALIAS_FOLDER "/%s", workspace->root, id);
     }
     g_autoptr(Manifest) outline = load_outline(root, request, error);
     g_autoptr(Settings) prepared = settings_new();
@@ -161,7 +162,12 @@ Manifest *workspace_load(const Workspace *workspace, const char *root, const Man
     if (outline->steps->len)
         strlist_add(prepared->include, outline->generated);
     request.prepared = prepared;
-    return manifest_load(root, &request, error);
+    Manifest *manifest = manifest_load(root, &request, error);
+    for (guint i = 0; manifest && i < MIN(manifest->steps->len, outline->steps->len); i++) {
+        const ManifestStep *step = manifest->steps->pdata[i], *run = outline->steps->pdata[i];
+        strlist_extend(step->reads, run->reads);
+    }
+    return manifest;
 }
 
 void workspace_describe(const Workspace *workspace, Plan *plan)

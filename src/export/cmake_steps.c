@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "export/cmake.h"
 #include "os/file.h"
+#include "os/wildcard.h"
 
 #include <string.h>
 
@@ -72,6 +73,12 @@ static void write_inputs(CMake *cmake, const ManifestStep *step)
             strlist_add_once(globs, manifest_step_path(word));
     }
     strlist_extend_once(globs, step->inputs);
+    FOR_EACH (const char, path, step->reads) {
+        bool is_folder = file_is_folder(intern_take(path_in(root, path)));
+        /* Every script's folder is listed, and the project's own holds much else. */
+        if (!g_str_equal(path, ".") && !wildcard_covers("**/.git", path))
+            strlist_add_once(globs, is_folder ? intern_printf("%s/*", path) : path);
+    }
     FOR_EACH (const char, glob, globs) {
         const char *stars = strstr(glob, "**");
         if (stars) {

@@ -103,7 +103,7 @@ const char *export_made_path(Export *out, const char *path)
     FOR_EACH (const Dependency, dependency, out->project->dependencies) {
         const char *variable = intern_printf("%s_SOURCE_DIR", intern_take(g_ascii_strdown(dependency->name, -1)));
         const char *link = intern_printf("%s/" DEPENDENCY_FOLDER "/%s", root, dependency->name);
-        if (path_is_within(absolute, intern_printf("%s/" ALIAS_FOLDER, dependency->folder)))
+        if (path_is_made_header(absolute) && path_is_within(out->plan->root, dependency->folder))
             export_refuse(
                 out,
                 "the dependency %s cannot be exported: it needs a header that cubuild made from its build files\n"

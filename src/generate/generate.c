@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cache/sealed.h"
 #include "generate/key.h"
+#include "generate/trace.h"
 #include "os/child.h"
 #include "os/file.h"
 #include "os/observe.h"
@@ -14,12 +15,12 @@
 /* In the folder of generated files. No output has a hidden name. */
 #define RECORD_FOLDER ".steps"
 #define WORK_FOLDER ".out"
-/* The digest of the outputs, and their names. */
-#define RECORD_TYPE "(saay)"
+/* The digest of the outputs and their names, and the same for what the step was seen to read. */
+#define RECORD_TYPE "(saaysaay)"
 enum { MOST_NAMED = 5 };
 
 typedef struct {
-    const char *root;
+    const Manifest *outline;
     const char *folder; /* absolute */
     const Digest *context;
     Reporter *report;
@@ -48,30 +49,36 @@ static const char *record_path(const Generation *generation, const Digest *key)
     return intern_printf("%s/" RECORD_FOLDER "/%.32s", generation->folder, digest_hex(key).text);
 }
 
-/* The outputs of the run with this key, if they are all still as it left them; else NULL. */
-static GPtrArray *current_outputs(const Generation *generation, const Digest *key)
+/* The outputs of the run with this key, if they and all that it read are still as it left them; else NULL. */
+static GPtrArray *current_outputs(const Generation *generation, const ManifestStep *step, const Digest *key)
 {
     g_autoptr(GBytes) saved = sealed_read(record_path(generation, key), key);
     if (!saved)
         return NULL;
     g_autoptr(GVariant) record =
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(RECORD_TYPE), saved, false));
-    const char *expected;
-    g_autofree char **listed = NULL;
-    g_variant_get(record, "(&s^a&ay)", &expected, &listed);
-    g_autoptr(GPtrArray) names = strlist_from_strv(listed);
-    DigestHex found;
-    bool is_current = digest_outputs(generation->folder, names, &found) && g_str_equal(found.text, expected);
-    return is_current ? g_steal_pointer(&names) : NULL;
+    const char *outputs_then, *reads_then;
+    g_autofree char **listed = NULL, **listed_reads = NULL;
+    g_variant_get(record, "(&s^a&ay&s^a&ay)", &outputs_then, &listed, &reads_then, &listed_reads);
+    g_autoptr(GPtrArray) names = strlist_from_strv(listed), reads = strlist_from_strv(listed_reads);
+    Digest reads_now = trace_digest(generation->outline->root, reads);
+    DigestHex outputs_now;
+    if (!g_str_equal(digest_hex(&reads_now).text, reads_then) ||
+        !digest_outputs(generation->folder, names, &outputs_now) || !g_str_equal(outputs_now.text, outputs_then))
+        return NULL;
+    strlist_extend(step->reads, reads);
+    return g_steal_pointer(&names);
 }
 
-static void save_record(const Generation *generation, const Digest *key, const char *made_in, const GPtrArray *names)
+static void save_record(const Generation *generation, const Digest *key, const char *made_in, const GPtrArray *names,
+                        const GPtrArray *reads, const Digest *reads_digest)
 {
     DigestHex outputs;
     if (!digest_outputs(made_in, names, &outputs))
         return;
-    g_autofree char **listed = strlist_borrow_strv(names);
-    g_autoptr(GVariant) record = g_variant_ref_sink(g_variant_new("(s^aay)", outputs.text, listed));
+    g_autofree char **listed = strlist_borrow_strv(names), **listed_reads = strlist_borrow_strv(reads);
+    g_autoptr(GVariant) record = g_variant_ref_sink(
+        g_variant_new("(s^aays^aay)", outputs.text, listed, digest_hex(reads_digest).text, listed_reads));
     sealed_write(record_path(generation, key), key, g_variant_get_data(record), g_variant_get_size(record));
 }
 
@@ -85,10 +92,10 @@ static bool run_command(const Generation *generation, const ManifestStep *step, 
     FOR_EACH (const char, variable, step->env)
         if (strchr(variable, '='))
             strlist_add(env, variable);
-    strlist_addf(env, "PWD=%s", generation->root);
+    strlist_addf(env, "PWD=%s", generation->outline->root);
     strlist_addf(env, OUT_VARIABLE "=%s", out);
     g_auto(ProcessOutput) output = {0};
-    ChildOptions options = {{generation->root, env}, .merges_stderr = true, .has_no_terminal = true};
+    ChildOptions options = {{generation->outline->root, env}, .merges_stderr = true, .has_no_terminal = true};
     if (!child_run(argv, &options, &output, error))
         return false;
     g_autofree char *said = text_printable(g_strchomp(output.out), -1);
@@ -183,9 +190,17 @@ static GPtrArray *run_step(Generation *generation, const ManifestStep *step, con
     generation->report("generating: %s", intern_take(strlist_to_shell(step->command)));
     if (key->unmatched)
         generation->report("%s: no file matches the input %s", step->place, key->unmatched);
-    if (!tree_remove(out, error) || !folder_make(out, error) || !run_command(generation, step, out, error))
+    if (!tree_remove(out, error) || !folder_make(out, error))
         return NULL;
-    g_autoptr(GPtrArray) names = choose_outputs(generation, step, out, error);
+    Trace *trace = trace_start(generation->outline, step);
+    bool has_succeeded = run_command(generation, step, out, error);
+    Digest reads;
+    TraceResult traced = trace_finish(trace, step->reads, &reads);
+    if (traced == TRACE_INCOMPLETE)
+        generation->report("%s: the step will run again, since a limit of inotify hid what it read\n"
+                           "  to see the limits: sysctl fs.inotify",
+                           step->place);
+    g_autoptr(GPtrArray) names = has_succeeded ? choose_outputs(generation, step, out, error) : NULL;
     if (!names || !claim_outputs(generation, step, names, error))
         return NULL;
     FOR_EACH (const char, name, names)
@@ -193,9 +208,9 @@ static GPtrArray *run_step(Generation *generation, const ManifestStep *step, con
             return NULL;
     /* There is no telling which version of an input that was saved meanwhile the step has read. */
     StepKey after;
-    if (step_key(step, generation->root, generation->context, &after, NULL) &&
+    if (traced == TRACE_WHOLE && step_key(step, generation->outline->root, generation->context, &after, NULL) &&
         digest_equal(&after.stamps, &key->stamps))
-        save_record(generation, &key->digest, out, names);
+        save_record(generation, &key->digest, out, names, step->reads, &reads);
     else
         observe_unrepeatable();
     return g_steal_pointer(&names);
@@ -204,10 +219,10 @@ static GPtrArray *run_step(Generation *generation, const ManifestStep *step, con
 static bool update_step(Generation *generation, const ManifestStep *step, GError **error)
 {
     StepKey key;
-    if (!step_key(step, generation->root, generation->context, &key, error))
+    if (!step_key(step, generation->outline->root, generation->context, &key, error))
         return false;
     strlist_add(generation->records, path_name(record_path(generation, &key.digest)));
-    g_autoptr(GPtrArray) names = current_outputs(generation, &key.digest);
+    g_autoptr(GPtrArray) names = current_outputs(generation, step, &key.digest);
     if (names)
         return claim_outputs(generation, step, names, error);
     g_autofree char *out = path_in(generation->folder, WORK_FOLDER);
@@ -247,7 +262,7 @@ bool generate_sources(const Manifest *outline, const Digest *context, Reporter *
     g_autofree char *folder = path_in(outline->root, outline->generated);
     g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) records = strlist_new();
-    Generation generation = {outline->root, folder, context, report, makers, records};
+    Generation generation = {outline, folder, context, report, makers, records};
     FOR_EACH (const ManifestStep, step, outline->steps) {
         if (!update_step(&generation, step, error)) {
             g_prefix_error(error, "%s: ", step->place);

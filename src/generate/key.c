@@ -134,7 +134,7 @@ static bool add_named_inputs(Hashers *hashers, GError **error)
 bool step_key(const ManifestStep *step, const char *root, const Digest *context, StepKey *key, GError **error)
 {
     g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
-    Hashers hashers = {step, root, hasher_start("step"), hasher_start("step stamps"), folders};
+    Hashers hashers = {step, root, hasher_start("traced step"), hasher_start("step stamps"), folders};
     hasher_add_digest(&hashers.contents, context);
     hasher_add_list(&hashers.contents, step->command);
     hasher_add_list(&hashers.contents, step->outputs);

@@ -1,4 +1,4 @@
-/* All that a step's outputs depend on. */
+/* What a step's table says that its outputs depend on. generate/trace.h finds the rest. */
 #pragma once
 #include "base/digest.h"
 #include "manifest/manifest.h"

@@ -334,7 +334,7 @@ static char *header_folder(const BuildFiles *files, const BuildFile *file)
     hasher_add(&hasher, folder_of(files, file));
     hasher_add_list(&hasher, names);
     Digest digest = hasher_digest(&hasher);
-    return g_strdup_printf("%s/" ALIAS_FOLDER "/%.8s", files->tree->root, digest_hex(&digest).text);
+    return path_in(files->tree->root, intern_printf("%s/%.8s", files->tree->alias_folder, digest_hex(&digest).text));
 }
 
 static void search_in(const BuildSource *source, const char *header_folder)

@@ -39,7 +39,7 @@ static bool is_supplied(const PendingTarget *pending, const char *source)
     FOR_EACH (const char, path, pending->config->package_sources)
         if (tree_path(pending->context->tree, NULL, path) == source)
             return true;
-    return path_is_within(source, ALIAS_FOLDER);
+    return path_is_made_header(source);
 }
 
 static void add_unit(PendingTarget *pending, const PendingUnit *compiled)

@@ -448,14 +448,14 @@ static bool write_alias(const Tree *tree, const Alias *alias, GPtrArray *folders
     hasher_add(&hasher, alias->name, alias->file);
     Digest digest = hasher_digest(&hasher);
     g_autoptr(GString) folder = g_string_new(NULL);
-    g_string_printf(folder, ALIAS_FOLDER "/%.8s", digest_hex(&digest).text);
+    g_string_printf(folder, "%s/%.8s", tree->alias_folder, digest_hex(&digest).text);
     for (const char *up = alias->name; (up = strstr(up, "../")); up++)
         g_string_append(folder, "/_");
     strlist_add(folders, folder->str);
 
     g_autofree char *file = g_canonicalize_filename(alias->file, tree->root);
     g_autofree char *text = g_strdup_printf(strchr(file, '"') ? "#include <%s>\n" : "#include \"%s\"\n", file);
-    g_autofree char *path = g_build_filename(tree->root, folder->str, alias->name, NULL);
+    g_autofree char *path = path_in(tree->root, intern_printf("%s/%s", folder->str, alias->name));
     return file_update(path, text, error);
 }
 

@@ -50,7 +50,7 @@ static void keep_files(PendingUnit *unit, const CompileResult *result)
     FOR_EACH_VALUE (const FileRead, file, files) {
         if (is_borrowed(unit->config, file->path))
             g_ptr_array_add(unit->borrowed, (char *)tree_path(unit->config->tree, NULL, file->path));
-        if (g_str_has_prefix(file->path, ALIAS_FOLDER) || compile_config_is_foreign(unit->config, file->path))
+        if (path_is_made_header(file->path) || compile_config_is_foreign(unit->config, file->path))
             continue;
         const char *path = tree_path(unit->config->tree, NULL, file->path);
         if (g_hash_table_add(seen, (char *)path))

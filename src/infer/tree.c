@@ -209,6 +209,7 @@ Tree *tree_read(const Manifest *manifest, bool shallow, GError **error)
     const char *root = manifest->root;
     g_autoptr(Tree) tree = heap_copy((Tree){.root = intern(root),
                                             .ancestors = find_ancestors(root),
+                                            .alias_folder = manifest->alias_folder,
                                             .sources = g_ptr_array_new(),
                                             .subprojects = g_ptr_array_new(),
                                             .source_set = g_hash_table_new(NULL, NULL),

@@ -10,12 +10,13 @@
 #define TREE_MOST_SOURCES 20000
 
 typedef struct {
-    const char *root;       /* absolute, without links */
-    GPtrArray *ancestors;   /* the absolute folders above the root that may hold its headers, nearest first */
-    GPtrArray *sources;     /* sorted */
-    GPtrArray *subprojects; /* folders that were skipped for their own manifest */
-    const char *generated;  /* the folder of generated files, or NULL */
-    Digest listing;         /* of the names of the sources and headers */
+    const char *root;         /* absolute, without links */
+    GPtrArray *ancestors;     /* the absolute folders above the root that may hold its headers, nearest first */
+    GPtrArray *sources;       /* sorted */
+    GPtrArray *subprojects;   /* folders that were skipped for their own manifest */
+    const char *generated;    /* the folder of generated files, or NULL */
+    const char *alias_folder; /* as in Manifest */
+    Digest listing;           /* of the names of the sources and headers */
 
     GHashTable *source_set;
     GHashTable *by_name;        /* a base name in lower case -> paths */

@@ -104,6 +104,7 @@ Manifest *manifest_load(const char *root, const ManifestRequest *request, GError
     manifest->steps = g_ptr_array_new_with_free_func(manifest_step_free);
     manifest->local_packages = strlist_new();
     manifest->generated = intern(request->generated_folder ?: GENERATED_FOLDER);
+    manifest->alias_folder = intern(request->alias_folder ?: ALIAS_FOLDER);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)manifest_file_free);
     g_autoptr(Settings) below = settings_new(), above = settings_new();
     ManifestLayers layers = {manifest, request, files, below, above};

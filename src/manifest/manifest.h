@@ -11,6 +11,8 @@
 /* As a manifest spells them. The first holds a link to each dependency, and the second what the steps made. */
 #define DEPENDENCY_FOLDER "target/.dependencies"
 #define GENERATED_FOLDER "target/.generated"
+/* Holds the headers that cubuild itself makes: aliases, and those of build files. */
+#define ALIAS_FOLDER "target/.headers"
 /* It names the folder that a step writes to. */
 #define OUT_VARIABLE "CUBUILD_OUT"
 /* This file stands at the top of a fetched tree. Nothing above it has to do with that tree. */
@@ -87,6 +89,7 @@ typedef struct {
     GPtrArray *inputs;  /* globs, from the root or absolute */
     GPtrArray *outputs; /* globs within the folder that the command writes to */
     GPtrArray *env;     /* "NAME=value" sets a variable, and "NAME" says that the command reads it */
+    GPtrArray *reads;   /* the files and folders that it read when it last ran, from the root */
 } ManifestStep;
 
 typedef struct {
@@ -117,7 +120,8 @@ typedef struct {
     GPtrArray *steps;          /* of ManifestStep */
     GPtrArray *local_packages; /* the projects that `packages` names in any table, feature or profile */
     bool has_library;
-    const char *generated; /* where GENERATED_FOLDER really is */
+    const char *generated;    /* where GENERATED_FOLDER really is */
+    const char *alias_folder; /* and ALIAS_FOLDER */
 } Manifest;
 
 /* Zero for the defaults. */
@@ -127,8 +131,9 @@ typedef struct {
     bool no_default_features, all_features;
     const Settings *overrides; /* from flags and the environment */
     const Settings *prepared;  /* what dependencies and steps add to the top of the manifest */
-    /* Absolute, for a package: its DEPENDENCY_FOLDER and GENERATED_FOLDER lie under its user's target/. */
-    const char *dependency_folder, *generated_folder;
+    /* Absolute, for a package: its DEPENDENCY_FOLDER, GENERATED_FOLDER and ALIAS_FOLDER lie under its user's target/.
+     */
+    const char *dependency_folder, *generated_folder, *alias_folder;
     bool only_outline; /* leaves out the settings and the targets */
 } ManifestRequest;
 

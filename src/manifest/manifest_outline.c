@@ -22,6 +22,7 @@ void manifest_step_free(void *data)
     g_ptr_array_unref(step->inputs);
     g_ptr_array_unref(step->outputs);
     g_ptr_array_unref(step->env);
+    g_ptr_array_unref(step->reads);
     g_free(step);
 }
 
@@ -122,8 +123,9 @@ static bool read_step(Manifest *manifest, const ManifestFile *file, const TomlNo
     if (!program || !*program->text)
         return manifest_file_fail(file, table->line, "for example: command = [\"python3\", \"generate.py\"]", error,
                                   "this step has no command");
-    ManifestStep *step = heap_copy((ManifestStep){place_of(file, table), strlist_new(), strlist_new(),
-                                                  read_inner_paths(table, "outputs") ?: strlist_new(), strlist_new()});
+    ManifestStep *step =
+        heap_copy((ManifestStep){place_of(file, table), strlist_new(), strlist_new(),
+                                 read_inner_paths(table, "outputs") ?: strlist_new(), strlist_new(), strlist_new()});
     g_ptr_array_add(manifest->steps, step);
     FOR_EACH (const TomlNode, word, toml_items(table, "command"))
         g_ptr_array_add(step->command, read_word(file, word->text));

@@ -18,8 +18,8 @@ static char *path_for_settings(const char *path, const char *root)
 /* Another toolkit's headers must not come before the chosen one's, and naming the system's breaks #include_next. */
 static bool is_worth_searching(const char *folder, const char *root)
 {
-    g_autofree char *outputs = path_in(root, "target"), *made = path_in(root, ALIAS_FOLDER);
-    if (path_is_within(folder, made))
+    g_autofree char *outputs = path_in(root, "target");
+    if (path_is_made_header(folder))
         return true;
     if (path_is_within(folder, outputs) || g_str_has_suffix(folder, "/target") ||
         g_regex_match_simple("^(/usr(/local)?)?/+include(/\\w+-linux-gnu)?$", folder, G_REGEX_RAW, 0))

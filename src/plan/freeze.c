@@ -154,7 +154,7 @@ static GPtrArray *manifest_additions(const Manifest *manifest, const Target *tar
     g_autoptr(Settings) adopted = target->adopted ? settings_difference(target->adopted, declared) : NULL;
     /* The build file goes on making its headers, in a folder whose name may change. */
     for (guint i = adopted ? adopted->include->len : 0; i-- > 0;)
-        if (path_is_within(adopted->include->pdata[i], ALIAS_FOLDER))
+        if (path_is_made_header(adopted->include->pdata[i]))
             g_ptr_array_remove_index(adopted->include, i);
     add_settings(additions, adopted);
     add_all(additions, "args", table && table->args->len ? NULL : target->test_args);

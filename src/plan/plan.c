@@ -19,6 +19,11 @@ static void unit_free(void *data)
     g_free(unit);
 }
 
+bool path_is_made_header(const char *path)
+{
+    return g_str_has_prefix(path, ALIAS_FOLDER "/") || strstr(path, "/" ALIAS_FOLDER "/");
+}
+
 bool path_is_in_tests(const char *path)
 {
     static const char *const names[] = {"tests", "test", "unittests", "unittest", "unit_tests", "unit-tests"};

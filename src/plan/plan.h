@@ -10,8 +10,6 @@
 /* Under a profile's folder; hidden, so that no target's name can clash with them. */
 #define OBJECT_FOLDER ".obj"
 #define PACKAGE_FOLDER ".packages"
-/* The headers that cubuild writes itself, as seen from the root. */
-#define ALIAS_FOLDER "target/.headers"
 
 typedef struct {
     const char *source;
@@ -140,6 +138,8 @@ bool plan_has_failures(const Plan *plan);
 /* "CUDA 13.0, g++ 12.2, sm_90, release". The toolchain has been chosen. */
 const char *plan_heading(const Plan *plan);
 
+/* Whether it lies in an ALIAS_FOLDER: the project's, or for a package its user's. */
+bool path_is_made_header(const char *path);
 /* Whether it is under a folder of tests, such as tests/ or geometry/test/. */
 bool path_is_in_tests(const char *path);
 /* Whether it is there, or named test_*. */

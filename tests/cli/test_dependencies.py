@@ -146,6 +146,21 @@ def test_libraries_with_a_common_dependency(project, tmp_path, words):
     assert "up to date" in cubuild("build", cwd=project).stderr
 
 
+def test_the_headers_that_cubuild_makes_for_a_library_stay_out_of_the_store(project, tmp_path):
+    lists = "project(core C)\nset(WORD made)\nconfigure_file(config.h.in config.h)\nadd_library(core src/core.c)\n"
+    lists += "target_include_directories(core PRIVATE include ${PROJECT_BINARY_DIR})\n"
+    files = library("core", "WORD LABEL", includes='#include "config.h"\n#include "LABEL.h"')
+    more = {"CMakeLists.txt": lists, "config.h.in": '#define WORD "@WORD@"\n', "src/label.h": label(" alias")}
+    commit(tmp_path / "core", {**files, **more})
+    cubuild("update", cwd=use(project, needs(core="../core"), printing("core()", "#include <core.h>")))
+    fetched = sorted(store().rglob("*"))
+    assert output_of(project) == "made alias" and sorted(store().rglob("*")) == fetched
+    assert "up to date" in cubuild("build", cwd=project).stderr
+    assert "core cannot be exported" in cubuild("export", "cmake", cwd=project, status=1).stderr
+    cubuild("clean", cwd=project)
+    assert not (project / "target").exists()
+
+
 def test_the_dependencies_of_a_package_in_a_folder_are_pinned_whatever_the_features(project, tmp_path, words):
     write(tmp_path / "core", library("core", "LABEL", needs(words="../words"), "#include <label.h>"))
     main = printing(

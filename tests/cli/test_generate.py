@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
@@ -60,7 +61,7 @@ def test_it_runs_again_for_each_change_and_no_other(app):
     assert output_of(app) == "b?!"
     (app / "words/b.txt").rename(app / "words/c.txt")
     assert generates(app)
-    assert not generates(write(app, {"words/c.txt": "b", "words/notes.md": "", "main.c": WORD_MAIN + "\n"}))
+    assert not generates(write(app, {"words/c.txt": "b", "notes.md": "", "main.c": WORD_MAIN + "\n"}))
     assert "generating" not in cubuild("build", "--profile", "debug", cwd=app).stderr
 
 
@@ -81,6 +82,45 @@ def test_the_program_its_interpreter_and_its_variables_count(project, tmp_path, 
     assert output_of(project) == "four."
     monkeypatch.setenv("MOOD", "!")
     assert output_of(project) == "four!."
+
+
+def importing(folder):
+    """A script that takes its word from a module beside it."""
+    script = "import os, parts.word\nwith open(os.environ['CUBUILD_OUT'] + '/label.h', 'w') as out:\n"
+    script += """    print(f'#define LABEL "{parts.word.WORD}"', file=out)\n"""
+    return write(folder, {"make.py": script, "parts/word.py": "WORD = 'one'\n"})
+
+
+@pytest.mark.parametrize("place", [".", "../tools"])
+def test_a_module_that_the_script_imports_counts(project, place):
+    tools = importing(project / place)
+    run(sys.executable, "-m", "compileall", tools / "parts")
+    write(project, {"cubuild.toml": step(sys.executable, f"{place}/make.py"), "main.c": LABEL_MAIN})
+    assert output_of(project) == "one" and "up to date" in cubuild("build", cwd=project).stderr
+    write(tools, {"parts/word.py": "WORD = 'three'\n"})
+    assert output_of(project) == "three"
+    write(tools, {"parts/word/__init__.py": "WORD = 'package'\n"})
+    assert output_of(project) == "package"
+    assert not generates(write(project, {"main.c": LABEL_MAIN + "\n"}))
+
+
+def test_whatever_else_the_step_reads_counts(app, tmp_path):
+    write(app, {"cubuild.toml": step("sh", "make.sh")})
+    (app / "words/b.txt").symlink_to(write(tmp_path, {"far.txt": "b"}) / "far.txt")
+    assert output_of(app) == "ab" and output_of(write(app, {"words/a.txt": "A"})) == "Ab"
+    write(tmp_path, {"far.txt": "B"})
+    assert output_of(app) == "AB" and output_of(write(app, {"words/c.txt": "c"})) == "ABc"
+    assert not generates(write(app, {"words/c.txt": "c"}))
+    write(app, {"make.sh": SCRIPT + "[ -e once ] || printf late > words/a.txt\ntouch once\n"})
+    assert output_of(app) == "ABc" and output_of(app) == "lateBc"
+
+
+def test_a_step_that_asks_git_follows_the_commits(app):
+    write(app, {"make.sh": SCRIPT.replace("cat words/*.txt", "git rev-parse HEAD"), ".gitignore": "target\n"})
+    shutil.rmtree(app / ".git")
+    for _ in range(2):
+        head = commit(app, {})
+        assert output_of(app) == head
 
 
 def test_a_folder_stands_for_its_files_and_may_appear(app):
@@ -236,7 +276,7 @@ def test_watch_sees_an_input_appear(app):
 @pytest.mark.slow
 def test_the_cmake_export_runs_the_steps(app, tmp_path):
     need("cmake")
-    write(app, {"cubuild.toml": step("sh", "make.sh", "; ${X}", "", inputs=["words/*.txt"], env=["A=b c"])})
+    write(app, {"cubuild.toml": step("sh", "make.sh", "; ${X}", "", env=["A=b c"])})
     assert "vs --wsl" in cubuild("export", "vs", cwd=app, status=1).stderr
     cubuild("export", "cmake", "-o", "cmake", cwd=app)
     shutil.rmtree(app / "target")
