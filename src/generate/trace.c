@@ -21,7 +21,7 @@ typedef struct {
     Trace *trace;
     GPtrArray *paths;
     GHashTable *seen; /* the real paths of the folders */
-} Walk;
+} Survey;
 
 /* Other programs make these at any time, and no step is about them. */
 static bool is_incidental(const char *name)
@@ -51,16 +51,16 @@ static bool is_followed(const char *folder, const char *name)
            !file_exists_in(path, "CMakeCache.txt");
 }
 
-static void walk_folder(Walk *walk, const char *folder, bool is_deep)
+static void survey_folder(Survey *survey, const char *folder, bool is_deep)
 {
-    if (g_hash_table_contains(walk->trace->listings, folder))
+    if (g_hash_table_contains(survey->trace->listings, folder))
         return;
-    strlist_add(walk->paths, folder);
+    strlist_add(survey->paths, folder);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) names = folder_list_with_files(folder, files);
     Digest listing = listing_of(names);
-    g_hash_table_insert(walk->trace->listings, g_strdup(folder), heap_copy(listing));
-    if (!g_hash_table_add(walk->seen, (char *)intern_take(path_real(folder))))
+    g_hash_table_insert(survey->trace->listings, g_strdup(folder), heap_copy(listing));
+    if (!g_hash_table_add(survey->seen, (char *)intern_take(path_real(folder))))
         return;
     FOR_EACH (const char, name, names) {
         if (g_hash_table_contains(files, name))
@@ -68,9 +68,9 @@ static void walk_folder(Walk *walk, const char *folder, bool is_deep)
         g_autofree char *path = path_in(folder, name);
         bool is_folder = file_is_folder(path);
         if (is_folder && is_followed(folder, name) && (is_deep || g_str_equal(name, "__pycache__")))
-            walk_folder(walk, path, is_deep);
+            survey_folder(survey, path, is_deep);
         else if (!is_folder && file_is_link(path) && !file_is_stream(path))
-            strlist_add(walk->paths, path);
+            strlist_add(survey->paths, path);
     }
 }
 
@@ -80,16 +80,16 @@ Trace *trace_start(const Manifest *outline, const ManifestStep *step)
         heap_copy((Trace){outline->root, .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)});
     g_autoptr(GPtrArray) paths = strlist_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Walk walk = {trace, paths, seen};
-    walk_folder(&walk, outline->root, true);
-    walk_folder(&walk, intern_take(path_in(outline->root, outline->generated)), true);
+    Survey survey = {trace, paths, seen};
+    survey_folder(&survey, outline->root, true);
+    survey_folder(&survey, intern_take(path_in(outline->root, outline->generated)), true);
     FOR_EACH (const char, word, step->command) {
         const char *name = manifest_step_path(word);
         g_autofree char *path = g_canonicalize_filename(name, outline->root);
         /* An absolute one is installed, or belongs to a dependency. A folder above the project may hold anything. */
         if (!g_path_is_absolute(name) && !g_str_has_prefix(name, "target/") &&
             g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            walk_folder(&walk, path_folder(path), !path_is_within(outline->root, path_folder(path)));
+            survey_folder(&survey, path_folder(path), !path_is_within(outline->root, path_folder(path)));
     }
     /* An earlier step's output may be from this very tick of the clock. */
     for (gint64 now = stamp_clock(); (trace->start = stamp_clock()) == now;)
