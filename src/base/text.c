@@ -92,3 +92,10 @@ const char *text_replace(const char *text, const char *from, const char *to)
     g_string_replace(result, from, to, 0);
     return intern(result->str);
 }
+
+const char *text_without_credentials(const char *text)
+{
+    /* For ssh a name alone is part of the address. Elsewhere it is often the token itself. */
+    g_autoptr(GRegex) credentials = g_regex_new("(?<=://)(?!(?<=ssh://)[^/\\s:@]*@)[^/\\s]*@", G_REGEX_RAW, 0, NULL);
+    return intern_take(g_regex_replace_literal(credentials, text, -1, 0, "", 0, NULL));
+}

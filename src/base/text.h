@@ -30,3 +30,5 @@ char *text_escape(const char *text, const char *special);
 GPtrArray *text_captures(const char *pattern, const char *text);
 /* With every `from` replaced. Interned. */
 const char *text_replace(const char *text, const char *from, const char *to);
+/* Without the names and passwords in its URLs. Interned. */
+const char *text_without_credentials(const char *text);

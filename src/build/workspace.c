@@ -180,7 +180,6 @@ void workspace_describe(const Workspace *workspace, Plan *plan)
         plan_decide(plan, "dependencies", intern_printf("take %s at %.12s", dependency->name, dependency->commit),
                     intern_printf("that is pinned for %s of %s", dependency->ref, dependency->url));
     FOR_EACH (const ManifestStep, step, plan->manifest->steps)
-        plan_decide(plan, "generated sources",
-                    intern_printf("take the outputs of %s", intern_take(strlist_to_shell(step->command))),
+        plan_decide(plan, "generated sources", intern_printf("take the outputs of %s", manifest_step_shown(step)),
                     intern_printf("%s says so; they are in " GENERATED_FOLDER, step->place));
 }

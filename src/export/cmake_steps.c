@@ -103,9 +103,21 @@ static const char *outputs_expression(const ManifestStep *step)
     return choices->len ? intern_printf("^(%s)(/|$)", intern_take(strlist_join(choices, "|"))) : ".";
 }
 
+static void refuse_credentials(Export *out, const ManifestStep *step, const GPtrArray *words)
+{
+    FOR_EACH (const char, word, words)
+        if (!g_str_equal(word, text_without_credentials(word)))
+            export_refuse(out,
+                          "%s: this step has a credential in a URL, and the export would hold it\n"
+                          "  have the step read it from a variable of yours, which `env` names",
+                          step->place);
+}
+
 static void write_step(CMake *cmake, const ManifestStep *step)
 {
     Export *out = cmake->out;
+    refuse_credentials(out, step, step->command);
+    refuse_credentials(out, step, step->env);
     g_string_append_c(cmake->text, '\n');
     write_inputs(cmake, step);
     g_autoptr(GPtrArray) arguments =

@@ -25,6 +25,15 @@ static bool has_form(const char *pattern, const char *text)
     return text && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
 }
 
+/* Passing over a key would lose the pin that it belongs to. */
+static bool check_keys(const TomlNode *table, const char *known, GError **error)
+{
+    FOR_EACH (const TomlNode, node, table->children)
+        if (!has_form(known, node->key))
+            return refuse(node->line, "this key is unknown", error);
+    return true;
+}
+
 static bool read_pin(const TomlNode *table, GPtrArray *pins, GError **error)
 {
     const char *name = toml_text(table, "name"), *url = toml_text(table, "git"), *commit = toml_text(table, "commit");
@@ -32,6 +41,8 @@ static bool read_pin(const TomlNode *table, GPtrArray *pins, GError **error)
         return refuse(table->line, "this entry lacks a name or a URL", error);
     if (!has_form("^[0-9a-f]{40}([0-9a-f]{24})?$", commit))
         return refuse(table->line, "this entry lacks a commit's whole hash", error);
+    if (!check_keys(table, "^(name|git|tag|branch|rev|commit)$", error))
+        return false;
     Pin pin = {intern(name), url_public(url), .commit = intern(commit)};
     FOR_EACH_OF (kind, "tag", "branch", "rev")
         if (has_form("^[^[:cntrl:]]+$", toml_text(table, kind)))
@@ -57,6 +68,8 @@ static bool read_pins(const char *text, size_t size, GPtrArray *pins, GError **e
                     version->number, VERSION);
     if (!version || version->type != NODE_NUMBER || version->number != VERSION)
         return refuse(version ? version->line : 1, "the file has no version", error);
+    if (!check_keys(top, "^(version|dependency)$", error))
+        return false;
     FOR_EACH (const TomlNode, table, toml_items(top, "dependency"))
         if (!read_pin(table, pins, error))
             return false;

@@ -143,8 +143,7 @@ const char *url_stem(const char *text)
 
 const char *url_scrub(const char *text, const char *url)
 {
-    g_autoptr(GRegex) credentials = g_regex_new("://[^/\\s]*@", G_REGEX_RAW, 0, NULL);
-    const char *scrubbed = intern_take(g_regex_replace_literal(credentials, text, -1, 0, "://", 0, NULL));
+    const char *scrubbed = text_without_credentials(text);
     /* A server may repeat what it was sent. */
     FOR_EACH_PART (secret, parse(url).user, ":@") {
         g_autofree char *decoded = g_uri_unescape_string(secret, NULL);

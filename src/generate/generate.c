@@ -100,7 +100,7 @@ static bool run_command(const Generation *generation, const ManifestStep *step, 
         return false;
     g_autofree char *said = text_printable(g_strchomp(output.out), -1);
     if (*said)
-        generation->report("%s", said);
+        generation->report("%s", text_without_credentials(said));
     return output.status == 0 || fail(error, "%s ended with status %d, so nothing that it wrote is used",
                                       (char *)argv->pdata[0], output.status);
 }
@@ -187,7 +187,7 @@ static bool install(const Generation *generation, const char *out, const char *n
 static GPtrArray *run_step(Generation *generation, const ManifestStep *step, const StepKey *key, const char *out,
                            GError **error)
 {
-    generation->report("generating: %s", intern_take(strlist_to_shell(step->command)));
+    generation->report("generating: %s", manifest_step_shown(step));
     if (key->unmatched)
         generation->report("%s: no file matches the input %s", step->place, key->unmatched);
     if (!tree_remove(out, error) || !folder_make(out, error))

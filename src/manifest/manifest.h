@@ -155,6 +155,8 @@ const char *manifest_step_path(const char *word);
 bool manifest_step_reads_folder(const char *root, const char *path);
 /* A word of a step's command, with `out` for $CUBUILD_OUT where that starts a path or an option's value. Interned. */
 const char *manifest_step_word(const char *word, const char *out);
+/* A step's command for people, without the credentials of its URLs. Interned. */
+const char *manifest_step_shown(const ManifestStep *step);
 Emulation manifest_emulation(const Manifest *manifest);
 /* The name of its folder under target/: the profile's, with EMULATED_SUFFIX if it is emulated. */
 const char *manifest_folder(const Manifest *manifest);

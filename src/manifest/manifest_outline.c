@@ -3,6 +3,7 @@
 #include "manifest/layers.h"
 
 #include "base/strlist.h"
+#include "base/text.h"
 #include "os/file.h"
 
 #include <string.h>
@@ -55,6 +56,12 @@ const char *manifest_step_word(const char *word, const char *out)
         return intern(word);
     g_autofree char *before = g_match_info_fetch(match, 1), *after = g_match_info_fetch(match, 2);
     return intern_printf("%s%s%s", before ?: "", out, after ?: "");
+}
+
+const char *manifest_step_shown(const ManifestStep *step)
+{
+    g_autofree char *line = strlist_to_shell(step->command);
+    return text_without_credentials(line);
 }
 
 static const char *place_of(const ManifestFile *file, const TomlNode *table)

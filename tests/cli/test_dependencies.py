@@ -123,6 +123,7 @@ def test_a_moved_tag(project, words):
         ("<<<<<<< HEAD\nversion = 1\n", "a merge has left a conflict", True),
         ('version = 1\n[[dependency]]\nname = "words"\ngit = "../words"\ncommit = "--help"\n', "whole hash", True),
         ("", "no version", True),
+        ('version = 1\n[[dependencies]]\nname = "words"\n', "cubuild.lock:2: this key is unknown", True),
         ("version = 2\n", "install a later cubuild", False),
     ],
 )

@@ -224,6 +224,19 @@ def test_words_stay_words_in_any_folder(tmp_path):
     assert output_of(write(folder, {"label.h.in": label("two")})) == "two"
 
 
+def test_a_credential_in_a_command_reaches_no_message_or_export(app):
+    manifest = step("sh", "make.sh", "", "https://me:s3cret@example.org/a", "ssh://git@example.org/b")
+    write(app, {"cubuild.toml": manifest, "make.sh": SCRIPT + 'echo "from $2"\n'})
+    said = ""
+    for words, status in ((["build", "-v"], 0), (["plan", "--json"], 0), (["export", "cmake"], 1)):
+        result = cubuild(*words, cwd=app, status=status)
+        said += result.stdout + result.stderr
+    assert "s3cret" not in said and "https://example.org/a ssh://git@example.org/b" in said
+    assert [path.name for path in app.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()] == [
+        "cubuild.toml"
+    ]
+
+
 def test_the_manifest_may_name_generated_files(app):
     assert sources_of(targets_of(app)["app"]) == ["main.c", "target/.generated/src/word.c"]
     assert "take the outputs of sh make.sh" in cubuild("plan", cwd=app).stdout
