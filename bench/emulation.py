@@ -82,13 +82,13 @@ def measure(cubuild: Path, numba: Path, folder: Path) -> list[str]:
         arguments = [work.name, str(work.size)]
         ours = time_program(["target/release-emulated/kernels", *arguments, str(RUNS)], project, env)
         pocl = time_program(["./opencl", *arguments, str(RUNS)], folder, env)
-        sanitize = [str(cubuild), "run", "--quiet", "--emulate", "--sanitize", "--"]
+        sanitize = [str(cubuild), "run", "--emulate", "--sanitize", "--"]
         checked = time_program([*sanitize, *arguments, str(CHECKED_RUNS)], project, env)
         simulator = [str(numba), str(SOURCES / "simulator.py"), work.name, str(work.simulated_size)]
         simulated = time_program(simulator, folder, env).seconds * (work.size / work.simulated_size) ** work.power
 
         ratios.append([seconds / ours.seconds for seconds in (pocl.seconds, simulated, checked.seconds)])
-        times = f"{ours.seconds * 1000:.3g} ms | {pocl.seconds * 1000:.3g} ms"
+        times = f"{ours.seconds * 1000:,.1f} ms | {pocl.seconds * 1000:,.1f} ms"
         memory = f"{ours.peak_bytes / 2**20:.0f} MB | {4 * work.floats / 2**20:.0f} MB"
         rows.append(f"| {work.title} | {work.size:,} | {times} | {ratio_cells(ratios[-1])} | {memory} |")
     means = [math.prod(column) ** (1 / len(column)) for column in zip(*ratios, strict=True)]

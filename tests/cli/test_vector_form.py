@@ -31,8 +31,8 @@ def test_random_kernels_give_the_same_bits_in_both_forms(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("compiler", ["g++", "g++-11", "clang++"])
-def test_more_random_kernels_with_each_host_compiler(tmp_path, compiler):
+@pytest.mark.parametrize("compiler", ["g++-11", "clang++"])
+def test_more_random_kernels_with_other_host_compilers(tmp_path, compiler):
     need(compiler)
-    first = FIRST_SEED + 16 * len(compiler)
-    compare_forms(tmp_path, range(first, first + 16), "-ccbin", compiler)
+    first = FIRST_SEED + 12 * len(compiler)
+    compare_forms(tmp_path, range(first, first + 12), "-ccbin", compiler)

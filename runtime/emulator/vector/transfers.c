@@ -97,26 +97,26 @@ EMU_INLINE void move_contiguous(const LaneTransfer *transfer, char *start, u32 c
     }
 }
 
-/* For whole chunks, whose addresses can be examined together. NULL if one is misaligned. */
-EMU_INLINE const char *move_dense(const LaneTransfer *transfer, u32 size)
+/* For whole chunks, whose addresses can be examined together. False if one is misaligned. */
+EMU_INLINE bool move_dense(const LaneTransfer *transfer, u32 size, const char **elements)
 {
     u32 count = EMU_LANE_COUNT(transfer->mask);
     u64 differences = differing_bits(transfer, count, size);
     char *start = place_of(transfer, 0);
     if (((uintptr_t)start | differences) & (size - 1))
-        return NULL;
-    if (!differences && size >= 4 && !transfer->stores && !transfer->must_fill)
-        return start;
-    if (!differences) {
+        return false;
+    if (!differences && size >= 4 && !transfer->stores && !transfer->must_fill) {
+        *elements = start;
+    } else if (!differences) {
         move_contiguous(transfer, start, count, size);
-        return transfer->buffer;
-    }
-    for (u32 first = 0; first < count; first += CHUNK) {
+    } else {
+        for (u32 first = 0; first < count; first += CHUNK) {
 #pragma GCC unroll 8
-        for (u32 i = 0; i < CHUNK; i++)
-            move_lane(transfer, first + i, place_of(transfer, first + i), size);
+            for (u32 i = 0; i < CHUNK; i++)
+                move_lane(transfer, first + i, place_of(transfer, first + i), size);
+        }
     }
-    return transfer->buffer;
+    return true;
 }
 
 /* An inactive lane may be read if it cannot fault: if it is on the page of an active one. */
@@ -132,13 +132,10 @@ EMU_INLINE const char *move_sized(const LaneTransfer *transfer, u32 size)
 {
     if (can_read_all_lanes(transfer, size))
         return transfer->base;
-    if (EMU_IS_DENSE(transfer->mask, CHUNK) && !transfer->wrapped) {
-        const char *elements = move_dense(transfer, size);
-        if (elements)
-            return elements;
-    }
-    move_each_lane(transfer, size);
-    return transfer->buffer;
+    const char *elements = transfer->buffer;
+    if (!EMU_IS_DENSE(transfer->mask, CHUNK) || transfer->wrapped || !move_dense(transfer, size, &elements))
+        move_each_lane(transfer, size);
+    return elements;
 }
 
 EMU_INLINE const char *move(LaneTransfer transfer, u32 size)

@@ -134,7 +134,8 @@ static bool describe(Decoder *decoder, FlowStep *step, const IrInstruction *inst
     step->effects |= emitter->effects;
     step->is_ordered |= is_ordered(emitter, step);
     step->is_per_thread |= names_thread(decoder->kernel, instruction->operands, instruction->operand_count);
-    step->is_per_thread |= step->stores && !ir_is(instruction, "st");
+    bool only_acts = emitter->effects & EFFECT_MEMORY && results->len == 0 && instruction->operand_count > 0;
+    step->is_per_thread |= (step->stores || only_acts) && !ir_is(instruction, "st");
     step->traits |= instruction->position < decoder->instructions->len ? decoder->traits[instruction->position] : 0;
     step->is_ordered |= step->traits & CONVERGENCE_SITES;
     return is_supported && !(emitter->effects & EFFECT_WAITS);

@@ -253,7 +253,7 @@ static bool can_be_buffer(const LaneValue *value, const ChunkTransfer *transfer)
 
 void emit_array_transfer(Emitter *emitter)
 {
-    ChunkTransfer transfer;
+    ChunkTransfer transfer = {0};
     const LaneValue *value =
         take_transfer(emitter, &transfer) ? operand_value(writer_of(emitter)->kernel, transfer.data) : NULL;
     if (!can_be_buffer(value, &transfer) || direct_condition(emitter, &transfer)) {

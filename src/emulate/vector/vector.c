@@ -10,7 +10,9 @@
 #include "emulate/vector/storage.h"
 
 /* Beyond this, the host's compiler would take longer over the vector form than most programs run. */
-enum { MAX_INSTRUCTIONS = 20000 };
+enum { MAX_INSTRUCTIONS = 20000, MAX_BLOCKS = 5000 };
+/* What a step may take of the host's stack: a buffer for 16 bytes in each lane, and spilled vectors. */
+enum { STACK_BYTES_PER_STEP = 512 + 128 };
 
 /* Declares the scalars and masks that outlive a stop, or those that do not. */
 static void declare_scalars(const VectorKernel *kernel, bool are_saved, GString *code)
@@ -84,6 +86,7 @@ static void write_kernel(GangWriter *writer, TranslatedRoutine *translated)
     FOR_EACH_OF (header, "vector/gang.h", "vector/chunks.h", "vector/transfers.h")
         strlist_add_once(translated->includes, header);
     strlist_extend_once(translated->includes, writer->emitter.includes);
+    translated->routine->frame_bytes += (guint64)kernel->steps->len * STACK_BYTES_PER_STEP;
     translated->runs_block = true;
     translated->polls = kernel->polls;
     translated->scratch_per_thread = kernel->local_bytes + frame_bytes(kernel);
@@ -99,6 +102,8 @@ bool translate_vector_form(const DeviceProgram *program, TranslatedRoutine *tran
     if (!decode_kernel(&writer))
         return false;
     order_blocks(kernel);
+    if (kernel->blocks->len > MAX_BLOCKS)
+        return false;
     find_live_values(kernel);
     find_divergence(kernel);
     schedule_steps(&writer);
