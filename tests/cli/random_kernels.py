@@ -333,6 +333,8 @@ class KernelWriter:
             self.emit(f"vote.sync.ballot.b32 {members}, {goes_on}, {members};")
         self.emit(f"@!{goes_on} bra {end};")
         scope.values["r"].append(counter)
+        if self.random.random() < 0.3:
+            self.emit("add.s32 sum, sum, threads;")  # As a grid-stride loop advances.
         self.statements(scope.inner(members=members, is_of_block=scope.is_of_block and is_uniform))
         self.emit(f"bra {head};", f"{end}:")
 

@@ -130,6 +130,8 @@ static void append_stop(ControlText *control, const BasicBlock *block)
     } else if (stop->kind == STEP_SITE) {
         g_string_append(code, "G->met=M;if(EMU_UNLIKELY(G->others))");
         state = "EMU_GANG_AT_SITE";
+    } else if (stop->kind == STEP_TURN) {
+        state = "EMU_GANG_READY";
     } else if (stop->kind == STEP_FAILURE) {
         state = "EMU_GANG_FAILED";
     } else {

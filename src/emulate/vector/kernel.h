@@ -48,6 +48,7 @@ typedef enum {
     STEP_MEETING,
     STEP_SITE,
     STEP_POLL,
+    STEP_TURN, /* only to let the other gangs catch up */
     STEP_FAILURE,
 } FlowStepKind;
 

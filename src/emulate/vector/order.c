@@ -2,6 +2,9 @@
 
 #include "emulate/translate/convergence.h"
 
+/* How many instructions may lie between the size of the launch and a stride. */
+enum { STRIDE_DEPTH = 4 };
+
 typedef struct {
     bool is_reached, is_placed;
     guint rank;             /* in reverse postorder */
@@ -81,6 +84,39 @@ static bool loop_polls(const GPtrArray *loop)
     return false;
 }
 
+static bool depends_on_launch_size(const VectorKernel *kernel, const IrOperand *operand, guint depth)
+{
+    if (operand->kind == IR_SPECIAL)
+        return g_str_equal(operand->name, "%ntid.x") || g_str_equal(operand->name, "%nctaid.x");
+    const LaneValue *value = operand_value(kernel, operand);
+    const IrInstruction *definition = value && depth > 0 ? value->definition : NULL;
+    /* A sum with the block's size is a position, not a stride. */
+    if (!definition || ir_is(definition, "add") || ir_is(definition, "mad"))
+        return false;
+    for (guint i = 1; i < definition->operand_count; i++)
+        if (depends_on_launch_size(kernel, &definition->operands[i], depth - 1))
+            return true;
+    return false;
+}
+
+/* In a grid-stride loop, one gang touches a few cache lines and then jumps far. If the gangs take turns, they go
+ * through memory in runs that the processor can prefetch. */
+static bool loop_strides(const VectorKernel *kernel, const GPtrArray *loop)
+{
+    bool advances = false, uses_memory = false;
+    FOR_EACH (BasicBlock, block, loop) {
+        if (block->end->kind == STEP_BARRIER)
+            return false;
+        FOR_EACH (FlowStep, step, block->steps) {
+            const IrInstruction *instruction = step->instruction;
+            uses_memory |= ir_has_modifier(instruction, "global");
+            for (guint i = 1; i < instruction->operand_count && ir_is(instruction, "add"); i++)
+                advances |= depends_on_launch_size(kernel, &instruction->operands[i], STRIDE_DEPTH);
+        }
+    }
+    return advances && uses_memory;
+}
+
 static void close_loop(BlockOrdering *ordering, const GPtrArray *loop, BasicBlock *head)
 {
     VectorKernel *kernel = ordering->kernel;
@@ -90,9 +126,10 @@ static void close_loop(BlockOrdering *ordering, const GPtrArray *loop, BasicBloc
         block->taken = block->taken == head ? latch : block->taken;
     }
     g_ptr_array_add(ordering->placed, latch);
-    if (loop_polls(loop)) {
-        kernel->polls = true;
-        block_end(kernel, latch, STEP_POLL, NULL, kernel_add_block(kernel));
+    bool polls = loop_polls(loop);
+    kernel->polls |= polls;
+    if (polls || loop_strides(kernel, loop)) {
+        block_end(kernel, latch, polls ? STEP_POLL : STEP_TURN, NULL, kernel_add_block(kernel));
         latch = latch->next;
         g_ptr_array_add(ordering->placed, latch);
     }

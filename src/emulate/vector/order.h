@@ -6,5 +6,6 @@
 #pragma once
 #include "emulate/vector/kernel.h"
 
-/* Drops the blocks that cannot be reached, and puts a stop at the end of each loop that polls. */
+/* Drops the blocks that cannot be reached, and puts a stop at the end of each loop that polls, or that strides
+ * through memory. */
 void order_blocks(VectorKernel *kernel);
