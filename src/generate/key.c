@@ -120,7 +120,8 @@ static bool add_named_inputs(Hashers *hashers, GError **error)
     FOR_EACH (const char, word, hashers->step->command) {
         const char *name = manifest_step_path(word);
         g_autofree char *path = g_canonicalize_filename(name, hashers->root);
-        if (!*name || file_is_stream(path))
+        /* A path that is observed is saved, and a URL may hold a password. */
+        if (!*name || strstr(name, "://") || file_is_stream(path))
             continue;
         if (!file_is_folder(path) && is_file(path) && !add_file(hashers, path, error))
             return false;
