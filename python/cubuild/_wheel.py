@@ -72,6 +72,8 @@ def write_wheel(folder: str, metadata: StandardMetadata, root: Path, tag: str, f
         **metadata_files(metadata, root),
         f"{stem(metadata)}.dist-info/WHEEL": description.encode(),
     }
+    # WheelFile adds RECORD by itself, and takes its time from here or else from the clock.
+    os.environ["SOURCE_DATE_EPOCH"] = str(archive_time())
     with appearing_whole(Path(folder, name)) as path, WheelFile(path, "w") as wheel:
         for member, contents, mode in entries(everything):
             entry = zipfile.ZipInfo(member, time.gmtime(archive_time())[:6])

@@ -6,6 +6,7 @@ import fnmatch
 import importlib.util
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -13,7 +14,6 @@ import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from packaging import tags
 
@@ -34,6 +34,9 @@ ConfigSettings = Mapping[str, "str | list[str]"]
 DRIVER_LIBRARIES = ("libcuda.so*", "libnvidia-*.so*", "libnvcuvid.so*", "libnvoptix.so*")
 # What other builds leave among the sources.
 OLD_EXTENSIONS = ("*.cpython-*.so", "*.abi3.so", "*.pypy*.so")
+LICENCE_NAME = re.compile(r"licen[cs]e|eula|copying|copyright|notice", re.IGNORECASE)
+# For ssh a name without a password is part of the address. For HTTP it is often the token itself.
+URL_WITH_CREDENTIAL = re.compile(rb"""(https?://|://[^/\s"']*:)[^/\s"']*@|git\s*=\s*["']https?://[^"']*\?""")
 # An editable install builds with these as they were, unless they are set then.
 REMEMBERED_VARIABLES = ("TORCH_CUDA_ARCH_LIST", "CUDA_HOME", "CUBUILD_ARCH", "CUBUILD_CUDA", "CUBUILD_HOST_COMPILER")
 
@@ -110,21 +113,44 @@ def python_files(project: Project, packages: list[Path]) -> Iterator[tuple[str, 
             yield path.relative_to(package.parent).as_posix(), path
 
 
+def linked_libraries(packages: list[Path], extensions: list[Artifact]) -> Iterator[tuple[str, Path]]:
+    """Those in the packages' folders, though most .gitignore files name *.so. A file holds the names that it needs."""
+    unused = {
+        path: path.relative_to(package.parent).as_posix()
+        for package in packages
+        for path in package.rglob("lib*.so*")
+        if path.is_file() and not matches(path, DRIVER_LIBRARIES)
+    }
+    users = [extension.path for extension in extensions]
+    while users and unused:
+        contents = users.pop().read_bytes()
+        for path in [path for path in unused if os.fsencode(f"\0{path.name}\0") in contents]:
+            users.append(path)
+            yield unused.pop(path), path
+
+
 def dependency_licences(project: Project) -> Iterator[tuple[str, Path]]:
-    """Their code is in the extensions."""
-    for path in sorted(project.root.glob("target/.dependencies/*/*")):
-        if path.is_file() and path.name.upper().startswith(("LICENSE", "LICENCE", "COPYING", "NOTICE")):
-            yield f"licenses/dependencies/{path.parent.name}/{path.name}", path
+    """Their code is in the extensions. The mark at the top of a tree lists its submodules."""
+    links = project.root / "target" / ".dependencies"
+    for mark in sorted(links.glob("*/.cubuild-checkout")):
+        tree = mark.parent
+        entries = (entry for part in [".", *mark.read_text().splitlines()] for entry in (tree / part).iterdir())
+        for entry in filter(lambda entry: LICENCE_NAME.match(entry.name), entries):
+            for path in [entry, *entry.rglob("*")]:
+                if path.is_file() and path.resolve().is_relative_to(tree.resolve()):
+                    yield f"licenses/dependencies/{path.relative_to(links).as_posix()}", path
 
 
-def refuse_credentials(project: Project) -> None:
-    for name, entry in read_toml(project.root / "cubuild.toml").get("dependencies", {}).items():
-        url = urlsplit(str(entry.get("git", "")) if isinstance(entry, dict) else "")
-        if url.password or (url.scheme.startswith("http") and (url.username or url.query)):
-            raise BuildError(
-                f"cubuild.toml has a credential in the URL of {name}, and a source archive would publish it\n"
-                "  take it out of the URL, and leave it to a credential helper of git"
-            )
+def refuse_credentials(files: Mapping[str, Path]) -> None:
+    """In any manifest that is to be shipped, comments included."""
+    for name, path in files.items():
+        lines = path.read_bytes().splitlines() if path.name == "cubuild.toml" else []
+        for number, line in enumerate(lines, 1):
+            if URL_WITH_CREDENTIAL.search(line):
+                raise BuildError(
+                    f"{name}:{number}: this URL has a credential, and the archive would publish it\n"
+                    "  take it out of the URL, and leave it to a credential helper of git"
+                )
 
 
 def warn_of_paths(project: Project, extension: Artifact) -> None:
@@ -144,7 +170,8 @@ def build_wheel(
         metadata = project.metadata()
         extensions, modules = build_extensions(project, ["--extensions", "--for-wheel", *options_of(config_settings)])
         packages = project.packages(extension.name for extension in extensions)
-        files = dict(python_files(project, packages))
+        files = dict([*python_files(project, packages), *linked_libraries(packages, extensions)])
+        refuse_credentials(files)
         files.update({f"{stem(metadata)}.dist-info/{name}": path for name, path in dependency_licences(project)})
         for extension in extensions:
             warn_of_paths(project, extension)
@@ -220,7 +247,6 @@ def build_editable(
 def build_sdist(sdist_directory: str, config_settings: ConfigSettings | None = None) -> str:
     with project_here() as project:
         metadata = project.metadata()
-        refuse_credentials(project)
         output = Path(sdist_directory).absolute()
         files = {
             name: path
@@ -228,6 +254,7 @@ def build_sdist(sdist_directory: str, config_settings: ConfigSettings | None = N
             if not matches(path, (*DRIVER_LIBRARIES, *OLD_EXTENSIONS))
             and not (path.parent == output and matches(path, ("*.whl", "*.tar.gz")))
         }
+        refuse_credentials(files)
         return write_sdist(sdist_directory, metadata, files)
 
 

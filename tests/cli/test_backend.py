@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from dependency_support import commit, needs, own_git_settings  # noqa: F401
 from python_support import SUFFIX, environment, module, with_package
 from support import RELEASE, ROOT, downloaded, run, write
 
@@ -58,6 +59,7 @@ def test_a_wheel_holds_the_package_and_nothing_of_the_machine(project):
     ]
     for name in wheel.namelist():
         assert not any(os.fsencode(place) in wheel.read(name) for place in (project, sys.prefix, sys.base_prefix))
+    assert {entry.date_time for entry in wheel.infolist()} == {(1980, 1, 1, 0, 0, 0)}
     first = path.read_bytes()
     assert hook("build_wheel", project).read_bytes() == first
 
@@ -74,9 +76,19 @@ def test_a_wheel_finds_its_libraries_wherever_it_is_installed(project, tmp_path)
     run("gcc", "-shared", "-xc", "n.txt", "-o", "vendor/libn.so", cwd=project)
     assert "needs vendor/libn.so, which its wheel would not hold" in hook("build_wheel", project, status=1)
     shutil.move(project / "vendor/libn.so", project / "src/my_pkg/data")
+    write(project, {".gitignore": "*.so\n"})
     zipfile.ZipFile(hook("build_wheel", project)).extractall(tmp_path / "site")
     shutil.rmtree(project)
     assert run(sys.executable, "-c", "import my_pkg; my_pkg.show()", cwd=tmp_path / "site").stdout == "value 9\n"
+
+
+def test_a_wheel_holds_the_licences_of_dependencies_and_their_submodules(project, tmp_path):
+    inner = commit(tmp_path / "inner", {"COPYING": ""})
+    write(tmp_path / "tree", {"LICENSES/MIT.txt": ""}).joinpath("NOTICE").symlink_to(tmp_path / "gitconfig")
+    commit(tmp_path / "tree", {}, submodules={"sub": ("../inner", inner)})
+    wheel = zipfile.ZipFile(hook("build_wheel", write(project, {**PROJECT, "cubuild.toml": needs(tree="../tree")})))
+    names = [name.partition("/dependencies/")[2] for name in wheel.namelist() if "/dependencies/" in name]
+    assert names == ["tree/LICENSES/MIT.txt", "tree/sub/COPYING"]
 
 
 def test_a_source_archive_holds_what_the_project_keeps(project):
@@ -104,6 +116,7 @@ def test_a_source_archive_holds_what_the_project_keeps(project):
         ({"pyproject.toml": PYPROJECT.replace('"version"', '"version", "urls"')}, "write out urls"),
         ({"src/my_pkg/__init__.py": ""}, "no package has __version__"),
         ({"cubuild.toml": "[dependencies]\na = { git = 'https://u:hidden@example.org/a' }\n"}, "has a credential"),
+        ({"core/cubuild.toml": "\n# a = { git = 'https://hidden@example.org/a' }\n"}, "core/cubuild.toml:2: this URL"),
     ],
 )
 def test_mistakes_in_a_project(project, files, said):
