@@ -182,10 +182,9 @@ static void report_fallbacks(const GArray *fallbacks)
                     fallback->first_source);
 }
 
-/* A build tool sees no reason to link again what it has linked for a real GPU. */
-static void report_leftovers(void)
+/* A build tool sees no reason to link again what it has linked for a real GPU. That may be why its tests have failed. */
+static void report_leftovers(GPtrArray *paths)
 {
-    g_autoptr(GPtrArray) paths = leftovers_for_gpu(path_here());
     if (!paths->len)
         return;
     guint more = paths->len - MIN(paths->len, LEFTOVERS_SHOWN);
@@ -196,15 +195,15 @@ static void report_leftovers(void)
                    more ? intern_printf(" and %u more", more) : "");
 }
 
-/* `has_worked` tells that the build has gone through cubuild in some other way than by nvcc. */
-static void report_summary(const char *journal, guint most_files, bool has_worked)
+/* `is_explained` tells that a build without calls of nvcc is no surprise. */
+static void report_summary(const char *journal, guint most_files, bool is_explained)
 {
     g_auto(JournalSummary) summary = journal_read(journal);
     if (!summary.calls && summary.was_configured) {
         report_line("cubuild: nothing was compiled yet; CMake found cubuild's nvcc, so the build will go through it");
         return;
     }
-    if (!summary.calls && has_worked)
+    if (!summary.calls && is_explained)
         return;
     if (!summary.calls) {
         report_warning(
@@ -254,9 +253,9 @@ static int run_build(const GPtrArray *command, GPtrArray *env, bool lists_all_fi
     RelayResult result = {STATUS_NOT_FOUND};
     if (relay_run(command, &(ProcessOptions){.env = env}, &(OutputCallback){feed_scan, scan}, &result, &error)) {
         bool has_linked = leftovers_outdate_emulated(linked);
-        report_summary(journal, lists_all_files ? G_MAXUINT : SLOWEST_FILES_SHOWN, has_linked);
-        if (emulates && result.status == 0)
-            report_leftovers();
+        g_autoptr(GPtrArray) for_gpu = emulates && !result.signal ? leftovers_for_gpu(path_here()) : strlist_new();
+        report_summary(journal, lists_all_files ? G_MAXUINT : SLOWEST_FILES_SHOWN, has_linked || for_gpu->len);
+        report_leftovers(for_gpu);
     } else {
         report_error(error);
     }
