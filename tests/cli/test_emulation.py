@@ -115,8 +115,9 @@ main.o: main.cpp
     assert run(project / "copy").stdout == "64\n"
     run("make", cwd=project)
     assert NOTICE not in run(project / "app", status=None).stderr
-    said = cubuild("wrap", "--emulate", "--", "make", cwd=project).stderr
-    assert "not emulated, since this build did not link them: app, copy" in said
+    for command, status in (("make", 0), ("make && false", 1)):
+        said = cubuild("wrap", "--emulate", "--", "sh", "-c", command, cwd=project, status=status).stderr
+        assert "not emulated, since this build did not link them: app, copy" in said and "no nvcc call" not in said
 
 
 @pytest.mark.slow
@@ -207,7 +208,7 @@ def test_case_prints_what_a_gpu_did(project, name):
 @pytest.mark.slow
 def test_closed_libraries_and_bad_pointers_stop_at_the_call(project):
     source = """#include <cublas_v2.h>
-#include <cuda_runtime.h>
+#include <cublasLt.h>
 #include <curand.h>
 int main(int count, char **)
 {
@@ -220,13 +221,15 @@ int main(int count, char **)
     if (count == 1) cublasSscal(blas, 4, &one, host, 1);
     if (count == 2) curandGenerateUniform(generator, device, 5);
     if (count == 3) cublasSrotm(blas, 4, device, 1, device, 1, host);
-    return cudaDeviceSynchronize();
+    cublasLtHandle_t unused;
+    return cublasLtCreate(&unused) || cublasLtDestroy(unused) || cudaDeviceSynchronize();
 }
 """
     write(project, {"main.cpp": source})
     assert "main.cpp:12: cublasSscal_v2 needs device memory" in emulate(project, status=1).stderr
     assert "main.cpp:13: curandGenerateUniform would write 20 bytes" in emulate(project, "--", 2, status=1).stderr
     assert "main.cpp:14: the emulator does not support cublasSrotm_v2" in emulate(project, "--", 2, 3, status=1).stderr
+    emulate(project, "--", 2, 3, 4)
 
 
 @pytest.mark.slow
