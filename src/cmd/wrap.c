@@ -182,7 +182,7 @@ static void report_fallbacks(const GArray *fallbacks)
                     fallback->first_source);
 }
 
-/* A build tool sees no reason to link again what it has linked for a real GPU. That may be why its tests have failed. */
+/* A build tool sees no reason to link again what it has linked for a real GPU, and its tests may fail for that. */
 static void report_leftovers(GPtrArray *paths)
 {
     if (!paths->len)

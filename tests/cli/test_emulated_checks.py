@@ -102,3 +102,15 @@ def test_cub_thrust_and_cooperative_groups_get_no_reports(project):
     copy("libraries", project)
     for check in ("racecheck", "initcheck"):
         assert emulate(project, f"--sanitize={check}").stdout == (project / "expected.txt").read_text()
+
+
+@pytest.mark.slow
+def test_calls_that_fail_and_kernels_that_outlast_the_program_are_checked(project):
+    copy("calls", project)
+    lines = enumerate((project / "main.cu").read_text().split("\n"), 1)
+    marks = [(number, text.split("; // ")[1]) for number, text in lines if "; // " in text]
+    reports = emulate(project, "--sanitize", status=1).stderr.split("cubuild: memcheck")[1:]
+    for number, words in marks:
+        assert any(re.search(rf" at main.cu:{number}\b", report) and words in report for report in reports), words
+    assert reports[-1].startswith(f" found {len(marks)} errors")
+    assert "before its kernels, which are cut short" in emulate(project, "--profile", "profile").stderr

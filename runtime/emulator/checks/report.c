@@ -101,6 +101,14 @@ void emu_report(const EmuBlock *block, const char *problem, const char *format, 
     error_count++;
 }
 
+void emu_report_call(const char *line, const char *error, const char *reason)
+{
+    if (!emu_report_is_new(&(EmuSite){.file = line}, NULL))
+        return;
+    fprintf(stderr, "cubuild: %s: the call at %s fails with %s\n  %s\n", check_name, line, error, reason);
+    error_count++;
+}
+
 Words emu_words_for_thread(const EmuBlock *block, uint32_t rank, const char *action, const EmuSite *site)
 {
     char place[EMU_TEXT_SIZE * 3 / 4] = "an unknown line";

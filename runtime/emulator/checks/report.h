@@ -13,6 +13,7 @@ bool emu_report_is_new(const EmuSite *first, const EmuSite *second);
 /* Prints the problem, the kernel and the block, and then the lines of `format`. */
 __attribute__((format(printf, 3, 4))) void emu_report(const EmuBlock *block, const char *problem, const char *format,
                                                       ...);
+void emu_report_call(const char *line, const char *error, const char *reason);
 /* For a fault that the device has reported itself. */
 void emu_report_count_fault(void);
 

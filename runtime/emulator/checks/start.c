@@ -34,6 +34,7 @@ void emu_start_check(EmuCheck check)
     emu_watch_allocations(check == EMU_INITCHECK);
     emu_hooks.block_started = block_started;
     emu_hooks.grid_ended = grid_ended;
+    emu_hooks.call_failed = emu_report_call;
     if (check == EMU_RACECHECK) {
         emu_hooks.block_ended = emu_races_end_block;
         emu_hooks.barrier_completed = emu_races_pass_barrier;

@@ -2,6 +2,7 @@
 
 #include "cudart/arrays.h"
 #include "cudart/pointers.h"
+#include "cudart/refusal.h"
 #include "cudart/registry.h"
 #include "cudart/stream.h"
 #include "device/hooks.h"
@@ -87,7 +88,8 @@ static cudaError_t find_sides(const CopyParameters *p, Copy *copy)
     ArrayView to = {.element_size = 1}, from = {.element_size = 1};
     bool to_device = p->kind == cudaMemcpyHostToDevice || p->kind == cudaMemcpyDeviceToDevice;
     bool from_device = p->kind == cudaMemcpyDeviceToHost || p->kind == cudaMemcpyDeviceToDevice;
-    REQUIRE(!p->dstArray != !p->dstPtr.ptr && !p->srcArray != !p->srcPtr.ptr, cudaErrorInvalidValue);
+    EXPECT(!p->dstArray != !p->dstPtr.ptr && !p->srcArray != !p->srcPtr.ptr, cudaErrorInvalidValue,
+           "a side of the copy is a null pointer, or is given both as a pointer and as an array");
     REQUIRE(p->kind == cudaMemcpyDefault || ((to_device || !p->dstArray) && (from_device || !p->srcArray)),
             cudaErrorInvalidMemcpyDirection);
     if (p->dstArray)
@@ -104,8 +106,9 @@ static cudaError_t find_sides(const CopyParameters *p, Copy *copy)
                     : find_in_memory(p->dstPtr, p->dstPos, copy->extent, &copy->to));
     TRY(p->srcArray ? find_in_array(&from, p->srcPos, copy->extent, &copy->from)
                     : find_in_memory(p->srcPtr, p->srcPos, copy->extent, &copy->from));
-    REQUIRE(p->kind == cudaMemcpyDefault || (agrees(&copy->to, to_device) && agrees(&copy->from, from_device)),
-            cudaErrorInvalidValue);
+    EXPECT(p->kind == cudaMemcpyDefault || (agrees(&copy->to, to_device) && agrees(&copy->from, from_device)),
+           cudaErrorInvalidValue, "its direction says that the %s is on the device, and it is in the host's memory",
+           agrees(&copy->to, to_device) ? "source" : "destination");
     return cudaSuccess;
 }
 
@@ -182,7 +185,8 @@ static cudaError_t find_symbol(const void *symbol, size_t size, size_t offset, c
     API_CALL;
     const EmuVariable *variable;
     TRY(registry_find_variable(symbol, &variable));
-    REQUIRE(size == 0 || fits(offset, size, variable->size), cudaErrorInvalidValue);
+    EXPECT(size == 0 || fits(offset, size, variable->size), cudaErrorInvalidValue,
+           "it copies %zu bytes at offset %zu of a variable that has %zu", size, offset, (size_t)variable->size);
     *address = (char *)(variable->address + offset);
     return cudaSuccess;
 }

@@ -1,6 +1,7 @@
 #include "cudart/fill.h"
 
 #include "cudart/pointers.h"
+#include "cudart/refusal.h"
 #include "cudart/stream.h"
 #include "device/hooks.h"
 
@@ -39,7 +40,7 @@ static cudaError_t fill_box_new(const struct cudaMemsetParams *p, size_t depth, 
     REQUIRE(!__builtin_mul_overflow(p->width, p->elementSize, &extent.width), cudaErrorInvalidValue);
     REQUIRE(p->height == 1 || extent.width <= p->pitch, cudaErrorInvalidValue);
     TRY(memory_find_box(p->dst, extent, p->pitch, slice_pitch, &memory));
-    REQUIRE(memory.type != cudaMemoryTypeUnregistered, cudaErrorInvalidValue);
+    EXPECT(memory.type != cudaMemoryTypeUnregistered, cudaErrorInvalidValue, "it fills memory that is the host's");
     Fill *fill = operation_new(sizeof *fill, cudaGraphNodeTypeMemset, run_fill);
     *fill = (Fill){fill->operation, *p, depth, slice_pitch, memory};
     *made = &fill->operation;

@@ -2,6 +2,7 @@
 #include "cudart/graph_memory.h"
 #include "cudart/managed.h"
 #include "cudart/pools.h"
+#include "cudart/refusal.h"
 #include "cudart/stream.h"
 
 typedef struct {
@@ -15,10 +16,13 @@ static Table doomed;
 static cudaError_t forget(void *pointer, bool may_be_managed)
 {
     EmuAllocation found;
-    REQUIRE(emu_find_allocation((uint64_t)pointer, &found) && found.address == (uint64_t)pointer &&
-                (found.kind == EMU_DEVICE_MEMORY || found.kind == EMU_MANAGED_MEMORY) && !found.is_variable &&
-                !table_get(&doomed, pointer),
-            cudaErrorInvalidValue);
+    bool is_allocation = emu_find_allocation((uint64_t)pointer, &found) && found.address == (uint64_t)pointer &&
+                         (found.kind == EMU_DEVICE_MEMORY || found.kind == EMU_MANAGED_MEMORY) && !found.is_variable;
+    if (!is_allocation) {
+        report_bad_pointer("frees memory", pointer);
+        return failure(cudaErrorInvalidValue);
+    }
+    EXPECT(!table_get(&doomed, pointer), cudaErrorInvalidValue, "it frees what cudaFreeAsync() has freed already");
     REQUIRE(may_be_managed || found.kind == EMU_DEVICE_MEMORY, cudaErrorNotSupported);
     pool_forget(pointer);
     managed_forget(pointer);

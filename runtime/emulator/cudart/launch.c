@@ -2,6 +2,7 @@
 
 #include "cudart/kernels.h"
 #include "cudart/properties.h"
+#include "cudart/refusal.h"
 #include "cudart/stream.h"
 #include "device/fault.h"
 #include "device/launch.h"
@@ -80,20 +81,35 @@ static uint64_t volume(dim3 size)
 static cudaError_t check_limits(const Kernel *kernel, const struct cudaKernelNodeParams *launch, bool cooperative)
 {
     const struct cudaDeviceProp *device = device_properties();
-    dim3 block = launch->blockDim;
+    dim3 grid = launch->gridDim, block = launch->blockDim;
+    const int *most_blocks = device->maxGridSize, *most_threads = device->maxThreadsDim;
     EmuDim required = kernel->code->required_threads;
     uint64_t threads = volume(block);
-    REQUIRE(is_within(launch->gridDim, device->maxGridSize) && is_within(block, device->maxThreadsDim) &&
-                threads <= EMU_MAX_BLOCK_THREADS,
-            BAD_SHAPE);
-    REQUIRE(!kernel->code->max_threads || threads <= kernel->code->max_threads, cudaErrorInvalidValue);
-    REQUIRE(!required.x || (block.x == required.x && block.y == required.y && block.z == required.z),
-            cudaErrorInvalidValue);
-    REQUIRE(launch->sharedMemBytes <= kernel_max_dynamic_shared_bytes(kernel), cudaErrorInvalidValue);
-    REQUIRE((int)threads <= kernel_max_threads(kernel), cudaErrorLaunchOutOfResources);
+    EXPECT(is_within(grid, most_blocks), BAD_SHAPE,
+           "it launches a grid of (%u,%u,%u) blocks, and the sizes go from (1,1,1) to (%d,%d,%d)", grid.x, grid.y,
+           grid.z, most_blocks[0], most_blocks[1], most_blocks[2]);
+    EXPECT(is_within(block, most_threads) && threads <= EMU_MAX_BLOCK_THREADS, BAD_SHAPE,
+           "it launches blocks of (%u,%u,%u) threads, and a block has from 1 to %d, with at most %d along z", block.x,
+           block.y, block.z, EMU_MAX_BLOCK_THREADS, most_threads[2]);
+    EXPECT(!kernel->code->max_threads || threads <= kernel->code->max_threads, cudaErrorInvalidValue,
+           "it launches blocks of %lu threads, and the kernel's __launch_bounds__ allow %u", threads,
+           kernel->code->max_threads);
+    EXPECT(!required.x || (block.x == required.x && block.y == required.y && block.z == required.z),
+           cudaErrorInvalidValue, "the kernel requires blocks of (%u,%u,%u) threads", required.x, required.y,
+           required.z);
+    size_t most_shared = kernel_max_dynamic_shared_bytes(kernel);
+    EXPECT(launch->sharedMemBytes <= most_shared, cudaErrorInvalidValue,
+           "it asks for %u bytes of dynamic shared memory, and the kernel may have %zu unless "
+           "cudaFuncSetAttribute() allows more",
+           launch->sharedMemBytes, most_shared);
+    EXPECT((int)threads <= kernel_max_threads(kernel), cudaErrorLaunchOutOfResources,
+           "it launches blocks of %lu threads, and there are registers for only %d of this kernel's", threads,
+           kernel_max_threads(kernel));
     if (cooperative) {
         uint64_t resident = kernel_blocks_per_multiprocessor(kernel, (int)threads, launch->sharedMemBytes);
-        REQUIRE(volume(launch->gridDim) <= resident * device->multiProcessorCount, cudaErrorCooperativeLaunchTooLarge);
+        resident *= device->multiProcessorCount;
+        EXPECT(volume(grid) <= resident, cudaErrorCooperativeLaunchTooLarge,
+               "it launches %lu blocks that must run at once, and the device has room for %lu", volume(grid), resident);
     }
     return cudaSuccess;
 }
@@ -199,7 +215,8 @@ static cudaError_t launch_kernel(const void *function, const cudaLaunchConfig_t 
                                  bool cooperative)
 {
     API_CALL;
-    REQUIRE(config->dynamicSmemBytes <= UINT32_MAX, cudaErrorInvalidValue);
+    EXPECT(config->dynamicSmemBytes <= UINT32_MAX, cudaErrorInvalidValue,
+           "it asks for %zu bytes of dynamic shared memory", config->dynamicSmemBytes);
     struct cudaKernelNodeParams parameters = {(void *)function,         config->gridDim, config->blockDim,
                                               config->dynamicSmemBytes, arguments,       NULL};
     Stream *stream;
@@ -217,7 +234,10 @@ static cudaError_t launch_kernel(const void *function, const cudaLaunchConfig_t 
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                              cudaStream_t stream)
 {
-    return launch_kernel(function, &(cudaLaunchConfig_t){grid, block, shared_bytes, stream, NULL, 0}, arguments, false);
+    cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, NULL, 0};
+    cudaError_t error = launch_kernel(function, &config, arguments, false);
+    launch_in_progress = NULL;
+    return error;
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block, void **arguments,
@@ -241,12 +261,19 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *fu
 
 /* The rest is what nvcc makes of <<< >>>. Configurations nest, since working out an argument may launch a kernel. */
 
+typedef struct {
+    dim3 grid, block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+    const void *caller;
+} Configuration;
+
 static _Thread_local List configurations;
 
 EXPORTED unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
 {
-    cudaLaunchConfig_t *config = NEW(cudaLaunchConfig_t);
-    *config = (cudaLaunchConfig_t){grid, block, shared_bytes, stream, NULL, 0};
+    Configuration *config = NEW(Configuration);
+    *config = (Configuration){grid, block, shared_bytes, stream, __builtin_return_address(0)};
     list_add(&configurations, config);
     return 0;
 }
@@ -254,11 +281,12 @@ EXPORTED unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shar
 EXPORTED cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes, cudaStream_t *stream)
 {
     REQUIRE(configurations.count > 0, cudaErrorMissingConfiguration);
-    cudaLaunchConfig_t *config = configurations.items[--configurations.count];
-    *grid = config->gridDim;
-    *block = config->blockDim;
-    *shared_bytes = config->dynamicSmemBytes;
+    Configuration *config = configurations.items[--configurations.count];
+    *grid = config->grid;
+    *block = config->block;
+    *shared_bytes = config->shared_bytes;
     *stream = config->stream;
+    launch_in_progress = config->caller;
     free(config);
     if (configurations.count == 0)
         list_clear(&configurations);

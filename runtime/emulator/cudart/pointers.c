@@ -1,7 +1,10 @@
 #include "cudart/pointers.h"
 
 #include "cudart/allocation.h"
+#include "cudart/refusal.h"
 #include "cudart/stream.h"
+
+#include <stdio.h>
 
 typedef struct {
     enum cudaMemoryType type;
@@ -31,13 +34,15 @@ static Place locate(const void *pointer)
 cudaError_t memory_find(const void *pointer, size_t size, Memory *memory)
 {
     Place place = locate(pointer);
-    if (place.type == cudaMemoryTypeUnregistered) {
-        REQUIRE(pointer && !emu_is_device_address((uint64_t)pointer), cudaErrorInvalidValue);
-        *memory = (Memory){place.type, (char *)pointer};
-    } else {
-        REQUIRE(size <= place.allocation.size - place.offset, cudaErrorInvalidValue);
-        *memory = (Memory){place.type, emu_bytes(place.allocation.address + place.offset)};
+    bool is_pageable = place.type == cudaMemoryTypeUnregistered;
+    if (is_pageable ? !pointer || emu_is_device_address((uint64_t)pointer)
+                    : size > place.allocation.size - place.offset) {
+        char use[64];
+        snprintf(use, sizeof use, "uses %zu bytes", size);
+        report_bad_pointer(use, pointer);
+        return failure(cudaErrorInvalidValue);
     }
+    *memory = (Memory){place.type, is_pageable ? (char *)pointer : emu_bytes(place.allocation.address + place.offset)};
     return cudaSuccess;
 }
 
@@ -127,7 +132,7 @@ cudaError_t cudaFreeHost(void *pointer)
     if (!pointer)
         return cudaSuccess;
     Place place = locate(pointer);
-    REQUIRE(place.type == cudaMemoryTypeHost && place.allocation.kind == EMU_PINNED_MEMORY && place.offset == 0,
-            cudaErrorInvalidValue);
+    EXPECT(place.type == cudaMemoryTypeHost && place.allocation.kind == EMU_PINNED_MEMORY && place.offset == 0,
+           cudaErrorInvalidValue, "it frees memory that is not from cudaMallocHost(), or that is freed already");
     return release_when_idle(place.allocation.address);
 }

@@ -1,11 +1,14 @@
 #include "cudart/registry.h"
 
 #include "cudart/properties.h"
+#include "cudart/refusal.h"
 #include "cudart/stream.h"
 #include "device/fault.h"
+#include "device/hooks.h"
 #include "device/module.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,12 +31,26 @@ static List modules;
 static Table kernels, variables;
 static bool is_exiting;
 
-/* Work that is still queued gets time to print and to report its faults, but a kernel may be waiting for ever. */
+/* Work that is still queued gets time to print and to report its faults, but a kernel may be waiting for ever. A check
+ * has no verdict until it has seen all. */
+static void finish_work(void)
+{
+    if (tasks_drain(EXIT_PATIENCE_SECONDS) || in_callback)
+        return;
+    bool is_checked = emu_hooks.grid_ended;
+    fprintf(stderr,
+            "cubuild: warning: the program has ended before its kernels, %s\n"
+            "  To wait for them, call cudaDeviceSynchronize().\n",
+            is_checked ? "which go on for the check" : "which are cut short");
+    while (is_checked && !tasks_drain(EXIT_PATIENCE_SECONDS))
+        continue;
+}
+
 static void prepare_exit(void)
 {
     API_LOCK;
     if (!is_exiting && !api_lost_to_fork())
-        tasks_drain(EXIT_PATIENCE_SECONDS);
+        finish_work();
     is_exiting = true;
 }
 
@@ -78,7 +95,8 @@ cudaError_t registry_find_kernel(const void *function, Kernel **found)
 cudaError_t registry_find_variable(const void *symbol, const EmuVariable **found)
 {
     const Variable *variable = table_get(&variables, symbol);
-    REQUIRE(variable, cudaErrorInvalidSymbol);
+    EXPECT(variable, cudaErrorInvalidSymbol,
+           "its symbol is no __device__ or __constant__ variable; leave out any & or quotes");
     load(variable->module);
     *found = variable->code;
     return cudaSuccess;

@@ -190,7 +190,7 @@ void tasks_wait_for_room(void)
         api_wait(&progress, NULL);
 }
 
-void tasks_drain(int seconds)
+bool tasks_drain(int seconds)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
@@ -199,4 +199,5 @@ void tasks_drain(int seconds)
         if (!api_wait(&progress, &deadline))
             break;
     emu_flush_output();
+    return pending_count == 0;
 }

@@ -22,5 +22,5 @@ double task_milliseconds_between(const Task *first, const Task *second);
 
 /* As a GPU's queue does when it is full, holds up a program that has got far ahead. */
 void tasks_wait_for_room(void);
-/* Gives up after `seconds`. */
-void tasks_drain(int seconds);
+/* Gives up after `seconds`, and returns whether all have ended. */
+bool tasks_drain(int seconds);

@@ -16,6 +16,8 @@ typedef struct {
     void (*released)(const EmuAllocation *allocation);
     /* The host has written device memory: a copy of `source`, unless that is NULL. Both point to the bytes. */
     void (*written)(const void *bytes, size_t size, const void *source);
+    /* A call of the runtime API has returned the error of this name, for a mistake of the program's. */
+    void (*call_failed)(const char *line, const char *error, const char *reason);
 } EmuHooks;
 
 /* The checks fill this in before the first allocation. */
