@@ -217,8 +217,8 @@ class KernelWriter:
         size = int(name[1:]) // 8 * access[1]
         index = self.compute("r", "xor.b32", "index", slot // len(ACCESSES) * 3) if slot >= len(ACCESSES) else "index"
         address = f"{self.element('output', index, size)}+{slot * SLOT_BYTES}"
-        for _ in range(self.random.randint(1, 3)):
-            self.transfer(scope, self.random.choice(["st.global", "st.global", "st", "ld.global"]), address, access)
+        for opcode in self.random.choices(["st.global", "st.global", "st", "ld.global", "ld.global.nc"], k=3):
+            self.transfer(scope, opcode, address, access)
 
     def local_memory(self, scope):
         for opcode in self.random.choices(["ld.local", "st.local"], k=2):

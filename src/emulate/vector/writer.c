@@ -92,7 +92,7 @@ static const char *pointer(Emitter *emitter, IrSpace space, const char *address,
 {
     FlowStep *step = writer_of(emitter)->step;
     guint spaces = space == IR_GENERIC ? G_MAXUINT : 1U << space;
-    if (space != IR_CONST && space != IR_PARAM && !ir_has_modifier(emitter->instruction, "nc"))
+    if (space != IR_CONST && space != IR_PARAM)
         step->loads |= access == ACCESS_WRITE ? 0 : spaces;
     step->stores |= access == ACCESS_READ ? 0 : spaces;
     if (!writer_of(emitter)->kernel->program->options->check)
