@@ -125,7 +125,7 @@ def test_a_killed_build_leaves_no_lock(project):
 def test_with_pytorch(project):
     script = """
         import torch
-        twice = "at::Tensor twice(at::Tensor x) { TORCH_CHECK_VALUE(x.dim() == 1); return x * 2; }"
+        twice = "at::Tensor twice(at::Tensor x) { return x * 2; }"
         library = 'TORCH_LIBRARY(tried, m) { m.def("twice", twice); }'
         module = cubuild.load_inline("both", [twice, library], functions={"twice": 'Says "twice"'})
         assert module.twice(torch.ones(1)).item() == torch.ops.tried.twice(torch.ones(1)).item() == 2
