@@ -44,7 +44,7 @@ static int run(int argc, char **argv)
         warm_up();
         return 0;
     }
-    if (argc > 5 && g_str_equal(argv[1], "translate")) {
+    if (argc > 6 && g_str_equal(argv[1], "translate")) {
         g_autoptr(GError) error = NULL;
         return translator_serve(argv + 2, &error) ? 0 : report_error(error);
     }

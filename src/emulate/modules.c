@@ -181,22 +181,47 @@ static bool add_module(GPtrArray *modules, const OpenObject *object, GBytes *fat
     return ptx || refuse_machine_code(object, error);
 }
 
+static const char *short_digest(Hasher *hasher)
+{
+    Digest digest = hasher_digest(hasher);
+    return intern_printf("%.16s", digest_hex(&digest).text);
+}
+
+static const char *digest_of_code(const DeviceModule *module)
+{
+    Hasher hasher = hasher_start("module");
+    hasher_add_bytes(&hasher, &module->fatbin, sizeof module->fatbin);
+    FOR_EACH (GBytes, ptx, module->ptx)
+        hasher_add_bytes(&hasher, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    return short_digest(&hasher);
+}
+
+/* Every C file of a module names it. So the name rests on what few edits change, and the others' objects are reused. */
+static const char *digest_of_first_kernel(const DeviceModule *module)
+{
+    size_t size = 0;
+    const char *text = module->ptx->len ? g_bytes_get_data(module->ptx->pdata[0], &size) : NULL;
+    const char *entry = size ? memmem(text, size, ".entry ", strlen(".entry ")) : NULL;
+    const char *end = entry ? memchr(entry, '\n', text + size - entry) : NULL;
+    Hasher hasher = hasher_start("module name");
+    if (end)
+        hasher_add_bytes(&hasher, entry, end - entry);
+    return short_digest(&hasher);
+}
+
 /* Equal modules each have variables of their own, so a count tells them apart. A program takes them in any order. */
 static bool name_modules(const GPtrArray *modules, GError **error)
 {
     g_autoptr(GHashTable) namesakes = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) codes = g_hash_table_new(NULL, NULL), counts = g_hash_table_new(NULL, NULL);
     FOR_EACH (DeviceModule, module, modules) {
-        Hasher hasher = hasher_start("module");
-        hasher_add_bytes(&hasher, &module->fatbin, sizeof module->fatbin);
-        FOR_EACH (GBytes, ptx, module->ptx)
-            hasher_add_bytes(&hasher, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
-        Digest digest = hasher_digest(&hasher);
-        const char *stem = intern_printf("emu_%.16s", digest_hex(&digest).text);
+        const char *stem = digest_of_first_kernel(module), *code = digest_of_code(module);
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, stem));
         g_hash_table_insert(counts, (char *)stem, GUINT_TO_POINTER(count + 1));
-        module->symbol = intern_printf("%s_%u", stem, count);
-        if (!g_hash_table_add(namesakes, &module->fatbin) && !count)
+        module->symbol = intern_printf("emu_%s_%u", stem, count);
+        module->id = intern_printf("%s_%s", module->symbol, code);
+        bool is_new = g_hash_table_add(codes, (char *)code);
+        if (!g_hash_table_add(namesakes, &module->fatbin) && is_new)
             return fail(error,
                         "%s is one of two device links that hold no machine code, and so look alike\n"
                         "  give them a real architecture, as with -arch=sm_80",

@@ -6,6 +6,7 @@
 typedef struct {
     const char *subject; /* for people */
     const char *symbol;  /* of its EmuModule: a C name that no other module of the link has */
+    const char *id;      /* differs between any two modules of a build, unless they have the same symbol and code */
     guint64 fatbin;      /* emu_fatbin_digest() of what the program registers */
     GPtrArray *ptx;      /* of GBytes; empty when there is no code that the emulator could run */
     GBytes *cubin;       /* tells what each kernel takes of a real GPU; may be NULL */

@@ -97,20 +97,20 @@ static void hash_translator(Hasher *key)
 Piece *translation_start(Workshop *workshop, const DeviceModule *module)
 {
     Piece *piece;
-    if (!workshop_claim(workshop, module->symbol, module->subject, &piece))
+    if (!workshop_claim(workshop, module->id, module->subject, &piece))
         return piece;
     Action *action = action_new("translate", module->subject, NULL);
     action->cwd = g_strdup(workshop->scratch);
     const char *checks = workshop->toolchain->emulation.checks;
-    strlist_add(action->argv, path_of_self(), "worker", "translate", module->symbol, checks ?: "");
+    strlist_add(action->argv, path_of_self(), "worker", "translate", module->id, module->symbol, checks ?: "");
     Hasher key = hasher_start("translation 1");
     hash_translator(&key);
     hasher_add(&key, module->symbol, checks, observe_env(THREAD_FORM_VARIABLE));
     g_autoptr(GBytes) no_cubin = g_bytes_new_static("", 0);
-    add_input(action, workshop, intern_printf("%s.cubin", module->symbol), module->cubin ?: no_cubin, &key);
+    add_input(action, workshop, intern_printf("%s.cubin", module->id), module->cubin ?: no_cubin, &key);
     for (guint i = 0; i < module->ptx->len; i++)
-        add_input(action, workshop, intern_printf("%s.%u.ptx", module->symbol, i), module->ptx->pdata[i], &key);
-    action_add_output(action, workshop_path(workshop, module->symbol));
+        add_input(action, workshop, intern_printf("%s.%u.ptx", module->id, i), module->ptx->pdata[i], &key);
+    action_add_output(action, workshop_path(workshop, module->id));
     piece_submit(piece, action, &key, translated);
     return piece;
 }

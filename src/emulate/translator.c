@@ -32,11 +32,11 @@ static const char *find_in_ptx(GBytes *ptx, const char *pattern)
 
 bool translator_serve(char **words, GError **error)
 {
-    const char *symbol = words[0];
-    g_autoptr(GBytes) machine_code = bytes_map(words[2], NULL);
+    const char *output = words[0], *symbol = words[1];
+    g_autoptr(GBytes) machine_code = bytes_map(words[3], NULL);
     g_autoptr(Cubin) cubin = machine_code ? cubin_parse(machine_code, NULL) : NULL;
     g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    for (char **path = words + 3; *path; path++) {
+    for (char **path = words + 4; *path; path++) {
         GBytes *ptx = bytes_map(*path, error);
         if (!ptx)
             return false;
@@ -46,7 +46,7 @@ bool translator_serve(char **words, GError **error)
         .name = find_in_ptx(modules->pdata[0], "^\\s*\\.file\\s+1\\s+\"(.*?)\"") ?: "device code",
         .prefix = symbol,
         .cubin = cubin,
-        .check = check_named(words[1]),
+        .check = check_named(words[2]),
         .is_for_debugger = find_in_ptx(modules->pdata[0], "^\\.target .*(debug)"),
         .uses_only_thread_form = observe_env(THREAD_FORM_VARIABLE),
     };
@@ -54,5 +54,5 @@ bool translator_serve(char **words, GError **error)
     g_autoptr(GString) all = g_string_new(NULL);
     FOR_EACH (const char, text, texts)
         g_string_append_len(all, text, (gssize)strlen(text) + 1);
-    return texts && file_write(symbol, all->str, (gssize)all->len, error);
+    return texts && file_write(output, all->str, (gssize)all->len, error);
 }

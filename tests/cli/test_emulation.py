@@ -187,6 +187,23 @@ def test_an_edit_to_host_code_translates_nothing(project):
 
 
 @pytest.mark.slow
+def test_an_edit_to_one_kernel_leaves_the_translation_of_a_long_one(project):
+    long_one = "__global__ void long_one(float *x) {" + "x[threadIdx.x] = sinf(x[threadIdx.x + 1]); x++;" * 12 + "}"
+    emulate(write(project, PROGRAM | {"square.cu": long_one + SQUARE}))
+    write(project, {"square.cu": long_one + SQUARE.replace("*= *cell", "+= *cell")})
+    result = emulate(project, "-v")
+    assert result.stdout == "14\n"
+    assert len(re.findall(r" emulated-\w+\.c -o ", result.stderr)) == 2, "the edited kernel, and the table"
+
+
+@pytest.mark.slow
+def test_programs_whose_first_kernels_have_one_name_keep_their_own(project):
+    write(project, {"a.cu": SQUARE + MAIN, "b.cu": SQUARE.replace("*= *cell", "+= *cell") + MAIN})
+    emulate(project, command="build")
+    assert [run(project / "target/release-emulated" / name).stdout for name in "ab"] == ["49\n", "14\n"]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["12.0", "12.6", "13.2"])
 def test_other_toolkits(project, version):
     assert emulate(write(project, SPLIT), "--cuda", toolkit(version)).stdout == "49\n"
