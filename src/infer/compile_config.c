@@ -115,10 +115,10 @@ static bool check_fast_compile(const Settings *settings, const Toolkit *toolkit,
 }
 
 /* __FILE__ and debug information would name these folders. */
-static void hide_folders(Settings *settings, const char *root, const Toolkit *toolkit, const GPtrArray *foreign_dirs,
-                         const GPtrArray *sources)
+static void hide_folders(Settings *settings, const Manifest *manifest, const Toolkit *toolkit,
+                         const GPtrArray *foreign_dirs, const GPtrArray *sources)
 {
-    g_autoptr(GPtrArray) folders = strlist_of(root, toolkit->root, path_folder(path_folder(toolkit->nvcc)));
+    g_autoptr(GPtrArray) folders = strlist_of(manifest->root, toolkit->root, path_folder(path_folder(toolkit->nvcc)));
     strlist_extend(folders, settings->include);
     strlist_extend(folders, foreign_dirs);
     FOR_EACH (const char, source, sources)
@@ -129,6 +129,12 @@ static void hide_folders(Settings *settings, const char *root, const Toolkit *to
         /* gcc names a system header by its real path, if that is shorter. */
         FOR_EACH_OF (spelling, folder, intern_take(path_real(folder)))
             strlist_add_once(settings->host_flags, intern_printf("-ffile-prefix-map=%s=.", spelling));
+    }
+    /* What is made for a package lies in its user's target/, and even a relative path there names folders. */
+    if (g_path_is_absolute(manifest->alias_folder)) {
+        const char *target = path_folder(path_folder(manifest->alias_folder));
+        FOR_EACH_OF (spelling, target, intern_take(path_relative(target, manifest->root)))
+            strlist_add_once(settings->host_flags, intern_printf("-ffile-prefix-map=%s=target", spelling));
     }
 }
 
@@ -154,7 +160,7 @@ CompileConfig *compile_config_for(InferContext *context, Settings *settings, Pro
         strlist_extend(sources, package->sources);
     }
     if (settings->for_wheel == CHOICE_ON)
-        hide_folders(settings, context->plan->root, toolchain->toolkit, foreign_dirs, sources);
+        hide_folders(settings, context->plan->manifest, toolchain->toolkit, foreign_dirs, sources);
     Digest digest = compile_digest(settings, toolchain, product);
     const char *key = intern(digest_hex(&digest).text);
     CompileConfig *config = g_hash_table_lookup(context->configs, key);

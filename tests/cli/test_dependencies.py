@@ -162,6 +162,20 @@ def test_the_headers_that_cubuild_makes_for_a_library_stay_out_of_the_store(proj
     assert not (project / "target").exists()
 
 
+def test_for_a_wheel_a_library_names_no_folder_of_its_user(tmp_path):
+    lists = "project(core C)\nconfigure_file(config.h.in config.h)\nadd_library(core src/core.c)\n"
+    lists += "target_include_directories(core PRIVATE include ${PROJECT_BINARY_DIR})\n"
+    step = '[[generate]]\ncommand = ["cp", "made.in", "$CUBUILD_OUT/made.c"]\n'
+    files = library("core", "made() ? set() : 0", step, '#include "config.h"\nconst char *made(void);')
+    files["config.h.in"] = "static const char *set(void) { return __FILE__; }\n"
+    files["made.in"] = "const char *made(void) { return __FILE__; }\n"
+    commit(tmp_path / "core", {**files, "CMakeLists.txt": lists})
+    project = use(tmp_path / "private" / "app", needs(core="../../core"), printing("core()", "#include <core.h>"))
+    assert output_of(project, "--for-wheel", "--profile", "debug").endswith("config.h")
+    [archive] = project.glob("target/debug/.packages/*/*.a")
+    assert b"made.c" in archive.read_bytes() and b"private/app" not in archive.read_bytes()
+
+
 def test_the_dependencies_of_a_package_in_a_folder_are_pinned_whatever_the_features(project, tmp_path, words):
     write(tmp_path / "core", library("core", "LABEL", needs(words="../words"), "#include <label.h>"))
     main = printing(
