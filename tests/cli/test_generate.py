@@ -115,6 +115,17 @@ def test_whatever_else_the_step_reads_counts(app, tmp_path):
     assert output_of(app) == "ABc" and output_of(app) == "lateBc"
 
 
+def test_a_step_that_reads_more_than_the_kernel_can_report_runs_again(app):
+    with open("/proc/sys/fs/inotify/max_queued_events") as limit:
+        reads = int(limit.read())
+    if reads > 100_000:
+        pytest.skip("inotify's queue is too long to fill quickly")
+    busy = f"for _ in $(seq {reads}); do read -r _ < main.c; done\n"
+    write(app, {"cubuild.toml": step("sh", "make.sh"), "make.sh": busy + SCRIPT})
+    assert "limit of inotify" in cubuild("build", cwd=app).stderr
+    assert output_of(write(app, {"words/a.txt": "b"})) == "b"
+
+
 def test_a_step_that_asks_git_follows_the_commits(app):
     write(app, {"make.sh": SCRIPT.replace("cat words/*.txt", "git rev-parse HEAD"), ".gitignore": "target\n"})
     shutil.rmtree(app / ".git")
