@@ -1,9 +1,12 @@
 """--sanitize under --emulate. In tests/cases/checks/small, a comment with a case's name marks the lines to report."""
 
+import os
 import re
 import shutil
+import subprocess
 
 import pytest
+import random_races
 from emulation_support import emulate
 from support import CASES, need, run
 
@@ -39,6 +42,8 @@ FAULTS = {
         "byte_in_word": ["thread (33,0,0) reads 1 byte", "at offset 3"],
         "volatile_warp": ["__syncwarp()"],
         "through_pointer": ["of the shared variable slot"],
+        "far_apart": ["of the shared variable row"],
+        "then_trap": ["of the shared variable row", "it trapped"],
     },
     "initcheck": {
         "never_written": ["thread (0,0,0) reads 4 bytes"],
@@ -87,6 +92,29 @@ def test_a_check_reports_each_fault_and_nothing_else(project, check):
     for case, phrases in {**FAULTS["memcheck"], **FAULTS[check]}.items():
         check_fault(project, "profile", case, phrases)
     emulate(project, f"--sanitize={check}", "--", next(iter(FAULTS[check])), status=1)
+
+
+def reports_in_form(project, seeds, **variables):
+    """What racecheck says of each launch, and how many of the kernels are in the vector form."""
+    emulate(project, "--emulate-checks=racecheck", command="build", env=variables)
+    app = next(project.glob("target/*-emulated/app"))
+    launches = [
+        (str(kernel), str(shape)) for kernel in range(len(seeds)) for shape in range(len(random_races.BLOCK_SHAPES))
+    ]
+    reports = {launch: subprocess.run([app, *launch], capture_output=True, text=True).stderr for launch in launches}
+    return reports, run("nm", app).stdout.count("_gang\n")
+
+
+@pytest.mark.slow
+def test_random_races_get_the_same_reports_in_both_forms(project):
+    need("nvcc")
+    first = int(os.environ.get("FUZZ_SEED", "0"))
+    seeds = range(first, first + 60)
+    (project / "main.cu").write_text(random_races.program(seeds))
+    expected, vector_kernels = reports_in_form(project, seeds, CUBUILD_EMULATE_SCALAR="1")
+    assert vector_kernels == 0
+    assert {"found no errors" in report for report in expected.values()} == {True, False}
+    assert reports_in_form(project, seeds) == (expected, len(seeds))
 
 
 @pytest.mark.slow

@@ -24,6 +24,13 @@ static void report(const EmuBlock *block, uint32_t first, const EmuSite *first_s
         one.text, other.text);
 }
 
+void emu_lanes_reach_barrier(const EmuBlock *block, const EmuSite *site, uint32_t rank, uint32_t mask)
+{
+    EmuCheckedThread *threads = checked_block(block)->abi.threads;
+    FOR_EACH_BIT (lane, mask)
+        threads[rank + lane].barrier = site;
+}
+
 void emu_check_barrier(EmuBlock *block, uint32_t barrier, const uint32_t lanes[EMU_WARP_SIZE])
 {
     (void)barrier;

@@ -188,6 +188,7 @@ __attribute__((noreturn)) static void fail(const EmuThread *thread, const EmuSit
                                            EmuFault fault, const char *problem)
 {
     static pthread_mutex_t reporting = PTHREAD_MUTEX_INITIALIZER;
+    emu_block_note_interruption();
     pthread_mutex_lock(&reporting);
     if (!emu_sticky_fault()) {
         Words access =

@@ -2,7 +2,8 @@
 #pragma once
 #include "abi.h"
 
-typedef enum { EMU_MEMCHECK = 1, EMU_RACECHECK, EMU_INITCHECK, EMU_SYNCCHECK } EmuCheck;
+/* The last is only for emu_checked(), and is racecheck in the vector form. */
+typedef enum { EMU_MEMCHECK = 1, EMU_RACECHECK, EMU_INITCHECK, EMU_SYNCCHECK, EMU_LOGGED_RACECHECK } EmuCheck;
 
 /* Before the first allocation. If anything is reported, the program's exit status will be 1. */
 void emu_start_check(EmuCheck check);
@@ -59,11 +60,27 @@ typedef struct {
     bool has_fenced;
 } EmuCheckedThread;
 
+/* For racecheck in the vector form: a gang's access to shared memory, or a meeting of lanes. See checks/log.h. */
+typedef struct {
+    const EmuSite *site;   /* NULL for a meeting */
+    uint16_t rank;         /* of lane 0 */
+    uint16_t is_scattered; /* Else lane i has the shared address first + i * stride. */
+    uint32_t mask, first, stride;
+} EmuLogEntry;
+
+enum { EMU_LOG_ENTRIES = 1 << 15 };
+
+typedef struct {
+    uint64_t count;
+    EmuLogEntry entries[EMU_LOG_ENTRIES];
+} EmuLog;
+
 /* EmuBlock.checks */
 typedef struct {
     EmuSpan known[256]; /* Where each instruction's last access went. */
     const EmuSharedVariable *shared_variables;
     EmuCheckedThread threads[EMU_MAX_BLOCK_THREADS];
+    EmuLog log;
 } EmuChecked;
 
 EMU_INLINE EmuCheckedThread *emu_checked_thread(const EmuThread *thread)
@@ -74,7 +91,6 @@ EMU_INLINE EmuCheckedThread *emu_checked_thread(const EmuThread *thread)
 EMU_INLINE void emu_check_kernel(const EmuThread *thread, const EmuSharedVariable *shared_variables)
 {
     ((EmuChecked *)thread->block->checks)->shared_variables = shared_variables;
-    *emu_checked_thread(thread) = (EmuCheckedThread){0};
 }
 
 /* A function that adds regions, or makes calls, starts with EMU_CHECK_FRAME. */
@@ -105,8 +121,21 @@ EMU_INLINE void emu_add_region(EmuCheckedThread *thread, EmuRegion *region, uint
 /* Gives the span that holds the access, or reports it and ends the kernel. */
 const EmuSpan *emu_check_bounds(const EmuThread *thread, const EmuSite *site, uint64_t address);
 void emu_check_race(const EmuThread *thread, const EmuSite *site, uint64_t address);
+/* Before an access to shared memory by the thread's `active_lanes`, of which it is lane 0. */
+void emu_log_uniform(const EmuThread *thread, const EmuSite *site, uint64_t address);
 /* For an access of which some byte has not been written. */
 void emu_check_unwritten(const EmuThread *thread, const EmuSite *site, uint64_t address, uint8_t *written);
+
+/* Most of what is logged is reads, which need no call. False if the access needs one. */
+EMU_INLINE bool emu_log_read(const EmuBlock *block, const EmuSite *site, uint32_t rank, uint32_t mask, uint64_t first,
+                             uint32_t stride)
+{
+    EmuLog *log = &((EmuChecked *)block->checks)->log;
+    if (site->kind & EMU_WRITES || __builtin_expect(log->count == EMU_LOG_ENTRIES, false))
+        return false;
+    log->entries[log->count++] = (EmuLogEntry){site, rank, false, mask, first - emu_address(block->shared), stride};
+    return true;
+}
 
 EMU_INLINE bool emu_is_written(const uint8_t *written, uint32_t size)
 {
@@ -132,10 +161,27 @@ EMU_INLINE void *emu_checked(const EmuThread *thread, const EmuChecked *checked,
         span = emu_check_bounds(thread, site, address);
     if (also == EMU_RACECHECK)
         emu_check_race(thread, site, address);
+    if (also == EMU_LOGGED_RACECHECK && emu_is_shared(thread->block, address) &&
+        !emu_log_read(thread->block, site, thread->rank, thread->active_lanes, address, 0))
+        emu_log_uniform(thread, site, address);
     uint8_t *written = (uint8_t *)(address + span->to_written);
     if (also == EMU_INITCHECK && span->to_written && __builtin_expect(!emu_is_written(written, site->size), false))
         emu_check_unwritten(thread, site, address, written);
     return emu_bytes(address);
+}
+
+/* From the lowest address of a gang's lanes to the end of the highest. Lane i is at first + i * stride. */
+EMU_INLINE EmuSpan emu_span_of_lanes(const EmuSite *site, uint32_t mask, uint64_t first, int64_t stride)
+{
+    uint64_t one = first + __builtin_ctz(mask) * stride, other = first + (31 - __builtin_clz(mask)) * stride;
+    return (EmuSpan){stride < 0 ? other : one, (stride < 0 ? one : other) + site->size};
+}
+
+/* And whether they are all aligned. */
+EMU_INLINE bool emu_span_holds_lanes(const EmuSpan *span, const EmuSite *site, EmuSpan lanes, int64_t stride)
+{
+    return lanes.start >= span->start && lanes.end <= span->end && lanes.start < lanes.end &&
+           !((lanes.start | stride) & (site->size - 1));
 }
 
 /* For the vector form. `rank` is lane 0's, and the arguments after `mask` are those of vector/transfers.h. */
@@ -145,3 +191,28 @@ void emu_check_generic(EmuThread *thread, const EmuSite *site, uint32_t rank, ui
                        uint64_t offset);
 void emu_check_shared(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const uint32_t *addresses,
                       uint32_t offset, char *shared, uint32_t words);
+/* The same with racecheck. `values` is the buffer of a store that is about to be made, and NULL for a load. */
+void emu_log_any_strided(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const void *values,
+                         const char *bytes, int64_t stride, uint32_t wrapped, int64_t jump);
+void emu_log_generic(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const void *values,
+                     const uint64_t *addresses, uint64_t offset);
+void emu_log_shared(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const void *values,
+                    const uint32_t *addresses, uint32_t offset, char *shared, uint32_t words);
+
+EMU_INLINE void emu_log_strided(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask,
+                                const void *values, const char *bytes, int64_t stride, uint32_t wrapped, int64_t jump)
+{
+    const EmuBlock *block = thread->block;
+    if (!mask)
+        return;
+    EmuSpan lanes = emu_span_of_lanes(site, mask, emu_address(bytes), stride);
+    bool is_done =
+        !values && !wrapped &&
+        emu_span_holds_lanes(&((const EmuChecked *)block->checks)->known[site->slot], site, lanes, stride) &&
+        (!emu_is_shared(block, lanes.start) || emu_log_read(block, site, rank, mask, emu_address(bytes), stride));
+    if (!__builtin_expect(is_done, true))
+        emu_log_any_strided(thread, site, rank, mask, values, bytes, stride, wrapped, jump);
+}
+
+/* For synccheck. */
+void emu_lanes_reach_barrier(const EmuBlock *block, const EmuSite *site, uint32_t rank, uint32_t mask);

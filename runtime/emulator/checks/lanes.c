@@ -28,12 +28,10 @@ void emu_check_strided(EmuThread *thread, const EmuSite *site, uint32_t rank, ui
     uint64_t first = emu_address(bytes);
     const EmuSpan *span = &((const EmuChecked *)thread->block->checks)->known[site->slot];
     uint32_t lowest = __builtin_ctz(mask), highest = 31 - __builtin_clz(mask);
-    uint64_t low = first + (stride < 0 ? highest : lowest) * stride,
-             high = first + (stride < 0 ? lowest : highest) * stride;
-    bool is_inside = low >= span->start && high <= span->end - site->size && low <= high &&
-                     !((first | stride) & (site->size - 1)) && !(wrapped & mask);
+    EmuSpan lanes = emu_span_of_lanes(site, mask, first, stride);
+    bool is_inside = emu_span_holds_lanes(span, site, lanes, stride) && !(wrapped & mask);
     bool is_filled = stride == site->size && mask >> lowest == UINT32_MAX >> (31 - highest + lowest);
-    if (is_inside && (!span->to_written || is_all_written(span, site, low, high - low + site->size, is_filled)))
+    if (is_inside && (!span->to_written || is_all_written(span, site, lanes.start, lanes.end - lanes.start, is_filled)))
         return;
     FOR_EACH_BIT (lane, mask)
         check_lane(thread, site, rank + lane, first + lane * stride + (wrapped >> lane & 1 ? jump : 0));

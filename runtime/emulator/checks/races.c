@@ -34,6 +34,8 @@ typedef struct Races {
     Ordering order;
     Overwrite overwrite;
     uint64_t last_unusual_access; /* a strong one, or one of less than a word */
+    const char *contents;         /* of shared memory, as of the access that is being checked */
+    char replayed[EMU_SHARED_BYTES];
     History words[EMU_SHARED_BYTES / WORD], bytes[EMU_SHARED_BYTES];
 } Races;
 
@@ -53,7 +55,7 @@ static void report(const EmuThread *thread, Access earlier, Access later, uint32
 
 static void judge_overwrite(Overwrite *overwrite)
 {
-    const char *bytes = overwrite->thread->block->shared + overwrite->offset;
+    const char *bytes = checked_block(overwrite->thread->block)->races->contents + overwrite->offset;
     FOR_EACH_BIT (byte, overwrite->contested) {
         if (bytes[byte] != overwrite->before[byte]) {
             report(overwrite->thread, overwrite->earlier, overwrite->later, overwrite->offset + byte / WORD * WORD);
@@ -65,11 +67,12 @@ static void judge_overwrite(Overwrite *overwrite)
 
 static void note_overwrite(const EmuThread *thread, Access earlier, Access later, uint32_t offset, uint32_t size)
 {
-    Overwrite *overwrite = &checked_block(thread->block)->races->overwrite;
+    Races *races = checked_block(thread->block)->races;
+    Overwrite *overwrite = &races->overwrite;
     uint32_t start = offset / later.size * later.size;
     if (!overwrite->thread) {
         *overwrite = (Overwrite){thread, earlier, later, start};
-        memcpy(overwrite->before, thread->block->shared + start, later.size);
+        memcpy(overwrite->before, races->contents + start, later.size);
     }
     overwrite->contested |= ((1u << size) - 1) << (offset - start);
 }
@@ -204,6 +207,17 @@ void emu_check_race(const EmuThread *thread, const EmuSite *site, uint64_t addre
     check_race(thread, races, site, address);
 }
 
+void emu_races_replay(const EmuThread *thread, const EmuSite *site, uint32_t offset, const char *value)
+{
+    emu_check_race(thread, site, emu_address(thread->block->shared) + offset);
+    if (!value)
+        return;
+    Races *races = checked_block(thread->block)->races;
+    memcpy(races->replayed + offset, value, site->size);
+    if (races->overwrite.thread)
+        judge_overwrite(&races->overwrite);
+}
+
 /* Time goes on from block to block, so the histories need no clearing. */
 void emu_races_start_block(const EmuBlock *block)
 {
@@ -211,6 +225,7 @@ void emu_races_start_block(const EmuBlock *block)
     if (!checked->races)
         checked->races = emu_map_private(sizeof(Races));
     checked->races->overwrite.thread = NULL;
+    checked->races->contents = block->grid.kernel->run_block ? checked->races->replayed : block->shared;
     emu_order_block(&checked->races->order);
 }
 

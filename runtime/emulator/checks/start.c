@@ -2,7 +2,7 @@
 #include "checks/allocations.h"
 #include "checks/barriers.h"
 #include "checks/bounds.h"
-#include "checks/races.h"
+#include "checks/log.h"
 #include "device/address_space.h"
 #include "device/fault.h"
 #include "device/hooks.h"
@@ -15,7 +15,7 @@ static void block_started(EmuBlock *block)
         block->checks = emu_map_private(sizeof(CheckedBlock));
     emu_bounds_start_block(block);
     if (chosen == EMU_RACECHECK)
-        emu_races_start_block(block);
+        emu_log_start_block(block);
 }
 
 static void grid_ended(const EmuGrid *grid)
@@ -36,9 +36,10 @@ void emu_start_check(EmuCheck check)
     emu_hooks.grid_ended = grid_ended;
     emu_hooks.call_failed = emu_report_call;
     if (check == EMU_RACECHECK) {
-        emu_hooks.block_ended = emu_races_end_block;
-        emu_hooks.barrier_completed = emu_races_pass_barrier;
-        emu_hooks.collective_completed = emu_races_pass_collective;
+        emu_hooks.block_ended = emu_log_end_block;
+        emu_hooks.block_interrupted = emu_log_interrupt_block;
+        emu_hooks.barrier_completed = emu_log_pass_barrier;
+        emu_hooks.collective_completed = emu_log_pass_collective;
     }
     if (check == EMU_SYNCCHECK)
         emu_hooks.barrier_completed = emu_check_barrier;

@@ -25,6 +25,7 @@ typedef struct {
     EmuAllocation recent[RECENT_ALLOCATIONS];
     uint32_t recent_count;
     struct Races *races;
+    struct AccessLog *log;
 } CheckedBlock;
 
 static inline CheckedBlock *checked_block(const EmuBlock *block)

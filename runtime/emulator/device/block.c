@@ -123,10 +123,17 @@ static void run_whole_block(void *argument)
     emu_block_abandon(block);
 }
 
+void emu_block_note_interruption(void)
+{
+    if (emu_hooks.block_interrupted && emu_running_block)
+        emu_hooks.block_interrupted(&emu_running_block->abi);
+}
+
 void emu_block_yield(EmuBlock *abi, bool may_be_working)
 {
     Block *block = (Block *)abi;
     block->may_be_working = may_be_working;
+    emu_block_note_interruption();
     emu_fiber_switch(&block->whole, block->worker);
 }
 

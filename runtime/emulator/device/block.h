@@ -84,6 +84,8 @@ void emu_block_start(Block *block, EmuDim index);
 bool emu_block_run(Block *block);
 /* Forgets the threads of a block that was abandoned. */
 void emu_block_clear(Block *block);
+/* Calls the hook block_interrupted, if this thread of the host is in a block. */
+void emu_block_note_interruption(void);
 /* Goes back to emu_block_run()'s caller for good. */
 __attribute__((noreturn)) void emu_block_abandon(Block *block);
 

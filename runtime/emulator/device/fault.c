@@ -29,6 +29,7 @@ void emu_clear_sticky_fault(void)
 void emu_claim_stop(void)
 {
     static pthread_mutex_t stopping = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    emu_block_note_interruption();
     pthread_mutex_lock(&stopping);
 }
 
@@ -57,6 +58,7 @@ void emu_fault_at(EmuFault fault, const void *return_address, const char *format
 {
     static pthread_mutex_t reporting = PTHREAD_MUTEX_INITIALIZER;
     Block *block = emu_running_block;
+    emu_block_note_interruption();
     pthread_mutex_lock(&reporting);
     if (!sticky_fault) {
         char what[2 * EMU_TEXT_SIZE], where[EMU_TEXT_SIZE];
@@ -107,6 +109,7 @@ void emu_stack_overflow(void)
 
 void emu_report_assertion(const EmuThread *thread, uint64_t message, uint64_t file, uint32_t line, uint64_t function)
 {
+    emu_block_note_interruption();
     EmuDim in_grid = thread->block->index, in_block = thread->index;
     char text[4 * EMU_TEXT_SIZE];
     snprintf(text, sizeof text, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.",

@@ -7,6 +7,8 @@ typedef struct {
     void (*grid_ended)(const EmuGrid *grid);
     void (*block_started)(EmuBlock *block);
     void (*block_ended)(EmuBlock *block);
+    /* It is about to fault, to stop the program or to wait for another block, so it may never end. */
+    void (*block_interrupted)(EmuBlock *block);
     /* lanes[warp] are those that arrived, whether or not they waited. */
     void (*barrier_completed)(EmuBlock *block, uint32_t barrier, const uint32_t lanes[EMU_WARP_SIZE]);
     /* For every collective. `lanes` are those of `mask` that had not exited. */

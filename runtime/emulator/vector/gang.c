@@ -1,5 +1,6 @@
 /* Runs a block's gangs in turn, each until it stops. */
 #include "device/fault.h"
+#include "device/hooks.h"
 #include "vector/meetings.h"
 
 #include <string.h>
@@ -95,6 +96,18 @@ static void count_votes(const EmuGangList *list)
     }
 }
 
+static void tell_of_barrier(const GangScheduler *scheduler)
+{
+    /* A gang may reach into the next warp. */
+    u32 lanes[EMU_WARP_SIZE + 1] = {0};
+    EMU_FOR_GANGS (gang, &scheduler->list) {
+        u64 shifted = gang->state == EMU_GANG_ENDED ? 0 : (u64)gang->lanes << gang->rank % EMU_WARP_SIZE;
+        lanes[gang->rank / EMU_WARP_SIZE] |= (u32)shifted;
+        lanes[gang->rank / EMU_WARP_SIZE + 1] |= shifted >> EMU_WARP_SIZE;
+    }
+    emu_hooks.barrier_completed(scheduler->block, 0, lanes);
+}
+
 __attribute__((noreturn, cold)) static void stop_for_deadlock(const GangScheduler *scheduler)
 {
     /* Threads that wait for one whose assertion failed are no news. */
@@ -129,13 +142,15 @@ static u32 release(GangScheduler *scheduler)
     if (states == bit(EMU_GANG_AT_BARRIER)) {
         if (list->kernel->counts_votes)
             count_votes(list);
+        if (emu_hooks.barrier_completed)
+            tell_of_barrier(scheduler);
         return states;
     }
     bool has_ready = states & bit(EMU_GANG_READY);
     if (states & bit(EMU_GANG_AT_MEETING))
-        has_ready |= emu_release_meetings(list);
+        has_ready |= emu_release_meetings(scheduler->block, list);
     if (states & bit(EMU_GANG_AT_SITE))
-        has_ready |= emu_release_sites(list);
+        has_ready |= emu_release_sites(scheduler->block, list);
     if (!has_ready && !(states & polling))
         stop_for_deadlock(scheduler);
     if (states & polling && ++scheduler->polling_rounds % (ROUNDS_BEFORE_YIELDING * (has_ready ? 16 : 1)) == 0)

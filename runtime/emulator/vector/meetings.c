@@ -1,4 +1,5 @@
 #include "vector/meetings.h"
+#include "device/hooks.h"
 
 static char *in_frame(const EmuGang *gang, u32 offset)
 {
@@ -53,6 +54,17 @@ static void stop_for_mask(EmuBlock *block, const EmuGang *gang, u32 lane)
     emu_stop_for_mask(&thread, members_of(gang, lane), gang->caller);
 }
 
+/* For lanes that have all met those whom their masks name. */
+static void tell_of_meetings(EmuBlock *block, const EmuGang *gang, u32 lane, u32 lanes)
+{
+    while (emu_hooks.collective_completed && lanes) {
+        u32 members = members_of(gang, lane);
+        emu_hooks.collective_completed(block, gang->rank / EMU_WARP_SIZE, members, members & lanes);
+        lanes &= ~members;
+        lane = lanes ? __builtin_ctz(lanes) : 0;
+    }
+}
+
 bool emu_gang_must_meet(EmuBlock *block, EmuGang *gang, u32 active, u32 operation, u32 members,
                         const u32 *members_array, void *values, u32 value_size)
 {
@@ -65,7 +77,10 @@ bool emu_gang_must_meet(EmuBlock *block, EmuGang *gang, u32 active, u32 operatio
     members = all_members(gang, active);
     gang->met = active;
     fill_values(gang, ~active, NULL);
-    return members & (gang->lanes | gang->others) & ~active;
+    if (members & (gang->lanes | gang->others) & ~active)
+        return true;
+    tell_of_meetings(block, gang, __builtin_ctz(active), active);
+    return false;
 }
 
 /* The living gangs of one warp. */
@@ -104,13 +119,14 @@ static u32 complete_group(const WarpGangs *warp, const EmuGang *gang, u32 lane)
     return (members & warp->living) | 1U << lane;
 }
 
-static bool release_meetings_of(EmuGangList *list, const WarpGangs *warp)
+static bool release_meetings_of(EmuBlock *block, EmuGangList *list, const WarpGangs *warp)
 {
     u32 complete = 0;
     for (u32 i = 0; i < warp->count; i++) {
         EmuGang *gang = warp->gangs[i];
         EMU_FOR_LANES (lane, gang->state == EMU_GANG_AT_MEETING ? gang->lanes : 0) {
             u32 group = complete >> lane & 1 ? 0 : complete_group(warp, gang, lane);
+            tell_of_meetings(block, gang, lane, group);
             complete |= group;
         }
     }
@@ -160,7 +176,7 @@ static bool release_sites_of(const WarpGangs *warp)
     return lanes;
 }
 
-static bool release(EmuGangList *list, EmuGangState state)
+static bool release(EmuBlock *block, EmuGangList *list, EmuGangState state)
 {
     bool has_released = false;
     u32 warps_seen = 0;
@@ -170,17 +186,17 @@ static bool release(EmuGangList *list, EmuGangState state)
             continue;
         warps_seen |= bit;
         WarpGangs warp = gangs_of_warp(list, gang);
-        has_released |= state == EMU_GANG_AT_SITE ? release_sites_of(&warp) : release_meetings_of(list, &warp);
+        has_released |= state == EMU_GANG_AT_SITE ? release_sites_of(&warp) : release_meetings_of(block, list, &warp);
     }
     return has_released;
 }
 
-bool emu_release_meetings(EmuGangList *list)
+bool emu_release_meetings(EmuBlock *block, EmuGangList *list)
 {
-    return release(list, EMU_GANG_AT_MEETING);
+    return release(block, list, EMU_GANG_AT_MEETING);
 }
 
-bool emu_release_sites(EmuGangList *list)
+bool emu_release_sites(EmuBlock *block, EmuGangList *list)
 {
-    return release(list, EMU_GANG_AT_SITE);
+    return release(block, list, EMU_GANG_AT_SITE);
 }

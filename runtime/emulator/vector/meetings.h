@@ -4,8 +4,8 @@
 #include "vector/gang_list.h"
 
 /* Each makes ready the gangs that need wait no longer, and returns whether there were any. */
-bool emu_release_meetings(EmuGangList *list);
-bool emu_release_sites(EmuGangList *list);
+bool emu_release_meetings(EmuBlock *block, EmuGangList *list);
+bool emu_release_sites(EmuBlock *block, EmuGangList *list);
 
 /* For a gang at a barrier or a meeting. */
 EmuWait emu_wait_of(EmuBlock *block, const EmuGang *gang, u32 lane);

@@ -37,9 +37,9 @@ static const char *place_string(Emitter *emitter, const IrLocation *location)
 }
 
 /* The fields of an EmuSite that say where the instruction is. */
-static const char *place_fields(Emitter *emitter)
+static const char *place_fields(Emitter *emitter, const IrInstruction *instruction)
 {
-    const IrLocation *location = user_location(emitter->instruction), *innermost = emitter->instruction->location;
+    const IrLocation *location = user_location(instruction), *innermost = instruction->location;
     if (!location)
         return ".is_in_library=1";
     const char *fields =
@@ -105,18 +105,29 @@ static bool reads_volatile_data(const Emitter *emitter)
            !has_use(emitter, instruction->operands, USE_COMPARES);
 }
 
-static const char *kind_of(Emitter *emitter, MemoryAccess access)
+/* Whether it publishes what came before it, with no fence. */
+static bool releases(const IrInstruction *instruction)
 {
     static const char *const releasing[] = {"release", "acq_rel", NULL};
+    return is_mbarrier(instruction) || has_any_modifier(instruction, releasing);
+}
+
+static bool is_fence(const IrInstruction *instruction)
+{
+    return ir_is(instruction, "membar") || ir_is(instruction, "fence");
+}
+
+static const char *kind_of(Emitter *emitter, MemoryAccess access)
+{
     const IrInstruction *instruction = emitter->instruction;
     const char *kind = access == ACCESS_READ ? "EMU_READS" : "EMU_WRITES";
     /* An exchange is a common way to give a flag its first value. */
     bool only_writes = ir_has_modifier(instruction, "exch") && check_of(emitter) == CHECK_INITIALISATION;
     if (access == ACCESS_ATOMIC && !only_writes)
         kind = "EMU_READS|EMU_WRITES";
-    bool releases = is_mbarrier(instruction) || has_any_modifier(instruction, releasing);
     return emit_format(emitter, "%s%s%s%s", kind, is_strong(instruction, access) ? "|EMU_STRONG" : "",
-                       releases ? "|EMU_RELEASES" : "", reads_volatile_data(emitter) ? "|EMU_IN_STEP" : "");
+                       releases(instruction) ? "|EMU_RELEASES" : "",
+                       reads_volatile_data(emitter) ? "|EMU_IN_STEP" : "");
 }
 
 static const char *vector_fields(Emitter *emitter, guint size)
@@ -144,6 +155,8 @@ static const char *further_check(Emitter *emitter, IrSpace space, MemoryAccess a
 {
     EmulatedCheck check = check_of(emitter);
     bool orders = is_strong(emitter->instruction, access) && space == IR_GLOBAL;
+    if (((const ThreadContext *)emitter->context)->logs_accesses)
+        return space == IR_GENERIC || space == IR_SHARED ? "EMU_LOGGED_RACECHECK" : "0";
     if (check == CHECK_RACES && (space == IR_GENERIC || space == IR_SHARED || orders))
         return check_names[check];
     if (check == CHECK_INITIALISATION && (space == IR_GENERIC || space == IR_GLOBAL))
@@ -155,8 +168,9 @@ const char *checks_site(Emitter *emitter, guint size, MemoryAccess access)
 {
     ThreadContext *context = emitter->context;
     guint slot = (context->routine->number * 37 + context->access_count++) % SLOT_COUNT;
-    return emit_format(emitter, "EMU_SITE(%s,.size=%u,.kind=%s,.slot=%u%s)", place_fields(emitter), size,
-                       kind_of(emitter, access), slot, vector_fields(emitter, size));
+    return emit_format(emitter, "EMU_SITE(%s,.size=%u,.kind=%s,.slot=%u%s)",
+                       place_fields(emitter, emitter->instruction), size, kind_of(emitter, access), slot,
+                       vector_fields(emitter, size));
 }
 
 const char *checked_pointer(Emitter *emitter, IrSpace space, const char *address, guint size, MemoryAccess access)
@@ -216,6 +230,8 @@ void checks_append_frame(const ThreadContext *context, GString *code)
 {
     const IrFunction *function = context->routine->function;
     checks_declare_bases(context, code);
+    if (function->is_kernel)
+        g_string_append(code, "*emu_checked_thread(t)=(EmuCheckedThread){0};");
     g_string_append(code, "EMU_CHECK_FRAME(t);");
     append_regions(function->variables, code);
     if (!function->is_kernel) {
@@ -236,6 +252,13 @@ static bool is_syncthreads(const IrInstruction *instruction)
            !ir_has_modifier(instruction, "cluster");
 }
 
+const char *checks_barrier_site(Emitter *emitter, const IrInstruction *instruction)
+{
+    if (check_of(emitter) != CHECK_SYNCHRONISATION || !is_syncthreads(instruction))
+        return NULL;
+    return emit_format(emitter, "EMU_SITE(%s)", place_fields(emitter, instruction));
+}
+
 static bool is_users_call(const IrInstruction *instruction)
 {
     const IrLocation *location = ir_is(instruction, "call") ? user_location(instruction) : NULL;
@@ -250,33 +273,46 @@ static void emit_before(Emitter *emitter, const char *code)
 void checks_emit(Emitter *emitter)
 {
     const IrInstruction *instruction = emitter->instruction;
+    const char *barrier = checks_barrier_site(emitter, instruction);
     if (is_users_call(instruction)) {
-        emit_before(emitter, emit_format(emitter, "checked_thread->caller=EMU_SITE(%s);", place_fields(emitter)));
+        emit_before(emitter, emit_format(emitter, "checked_thread->caller=EMU_SITE(%s);",
+                                         place_fields(emitter, emitter->instruction)));
     } else if (ir_is(instruction, "alloca")) {
         emit_code(emitter,
                   "if(chunk)emu_add_region(checked_thread,__builtin_alloca(sizeof(EmuRegion)),alloca_start,chunk);");
-    } else if (ir_is(instruction, "membar") || ir_is(instruction, "fence")) {
+    } else if (is_fence(instruction)) {
         emit_code(emitter, "checked_thread->has_fenced=1;");
-    } else if (check_of(emitter) == CHECK_SYNCHRONISATION && is_syncthreads(instruction)) {
-        emit_before(emitter, emit_format(emitter, "checked_thread->barrier=EMU_SITE(%s);", place_fields(emitter)));
+    } else if (barrier) {
+        emit_before(emitter, emit_format(emitter, "checked_thread->barrier=%s;", barrier));
     }
+}
+
+bool checks_watch_races(const DeviceProgram *program, const Routine *kernel)
+{
+    return program->options->check == CHECK_RACES &&
+           (kernel->shared_variables->len || kernel->traits & ROUTINE_USES_RESERVED_SHARED);
+}
+
+/* What a flag or a lock orders depends on which thread came first, and a replay does not keep that. */
+static bool may_pass_messages(const IrInstruction *instruction)
+{
+    bool is_atomic = ir_is(instruction, "atom") || ir_is(instruction, "red");
+    bool is_flag = !is_atomic && is_strong(instruction, ACCESS_READ) && !ir_has_modifier(instruction, "global");
+    return is_flag || is_fence(instruction) || releases(instruction);
 }
 
 bool checks_suit_vector_form(const DeviceProgram *program, const Routine *kernel)
 {
-    EmulatedCheck check = program->options->check;
-    if (check == CHECK_NOTHING)
+    if (program->options->check == CHECK_NOTHING)
         return true;
     FOR_EACH (IrVariable, variable, kernel->function->variables)
         if (variable->space == IR_LOCAL)
             return false;
-    guint barriers = 0;
-    FOR_EACH (IrInstruction, instruction, kernel->function->instructions)
-        barriers += is_syncthreads(instruction);
-    if (check == CHECK_SYNCHRONISATION && barriers > 1)
-        return false;
-    bool uses_shared = kernel->shared_variables->len || kernel->traits & ROUTINE_USES_RESERVED_SHARED;
-    return !kernel->callees->len && !(check == CHECK_RACES && uses_shared);
+    if (checks_watch_races(program, kernel))
+        FOR_EACH (IrInstruction, instruction, kernel->function->instructions)
+            if (may_pass_messages(instruction))
+                return false;
+    return !kernel->callees->len;
 }
 
 void checks_append_start(const DeviceProgram *program, GString *code)

@@ -9,7 +9,12 @@ const char *checks_site(Emitter *emitter, guint size, MemoryAccess access);
 /* For ThreadContext.register_uses. To be freed. */
 guint8 *find_register_uses(const IrFunction *function);
 
-/* Whether checking each access to global and shared memory is all that the kernel needs. */
+/* A pointer to the EmuSite of a barrier that synccheck watches, or NULL. */
+const char *checks_barrier_site(Emitter *emitter, const IrInstruction *instruction);
+
+/* Whether the kernel has shared memory for racecheck to watch. */
+bool checks_watch_races(const DeviceProgram *program, const Routine *kernel);
+/* Whether checking accesses to global and shared memory, barriers and meetings is all that the kernel needs. */
 bool checks_suit_vector_form(const DeviceProgram *program, const Routine *kernel);
 
 /* Declares what checked_pointer() names. */

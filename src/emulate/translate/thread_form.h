@@ -11,6 +11,7 @@ typedef struct {
     /* For the checks. */
     guint8 *register_uses;
     guint access_count;
+    bool logs_accesses; /* to shared memory, and its meetings: racecheck in the vector form */
 } ThreadContext;
 
 extern const EmitterForm thread_form;

@@ -1,5 +1,6 @@
 #include "emulate/vector/control.h"
 
+#include "emulate/translate/checks.h"
 #include "emulate/translate/source_lines.h"
 #include "emulate/vector/collectives.h"
 #include "emulate/vector/divergence.h"
@@ -118,14 +119,20 @@ static void append_stop(ControlText *control, const BasicBlock *block)
     if (stop->instruction)
         append_line_directive(stop->instruction, &no_line, code);
     if (stop->kind == STEP_BARRIER) {
+        const char *site = checks_barrier_site(&control->writer->emitter, stop->instruction);
+        if (site)
+            g_string_append_printf(code, "emu_lanes_reach_barrier(block,%s,G->rank,M);", site);
         g_string_append(code, "EMU_GANG_NOTE_PLACE(G);");
         if (stop->exchanged)
             g_string_append_printf(code, "G->ayes=%s;", scalar_name(stop->exchanged));
         state = "EMU_GANG_AT_BARRIER";
     } else if (stop->kind == STEP_MEETING) {
         g_autofree char *arguments = meeting_arguments(control->writer->kernel, stop);
-        g_string_append_printf(code, "G->met=M;if((M&%s)!=~0u&&emu_gang_must_meet(block,G,M,%s))",
-                               uniform_members(control->writer->kernel, stop) ?: "M", arguments);
+        g_string_append(code, "G->met=M;if(");
+        /* A whole warp has no one to wait for, but racecheck must hear of it. */
+        if (!control->writer->thread.logs_accesses)
+            g_string_append_printf(code, "(M&%s)!=~0u&&", uniform_members(control->writer->kernel, stop) ?: "M");
+        g_string_append_printf(code, "emu_gang_must_meet(block,G,M,%s))", arguments);
         state = "EMU_GANG_AT_MEETING";
     } else if (stop->kind == STEP_SITE) {
         g_string_append(code, "G->met=M;if(EMU_UNLIKELY(G->others))");

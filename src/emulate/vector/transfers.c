@@ -74,14 +74,22 @@ static const char *buffer_call(Emitter *emitter, const ChunkTransfer *transfer)
                       emit_format(emitter, "b%u,M,%u", transfer->number, transfer->size));
 }
 
+static bool is_logged(const Emitter *emitter, const ChunkTransfer *transfer)
+{
+    return writer_of(emitter)->thread.logs_accesses && (transfer->space == IR_SHARED || transfer->space == IR_GENERIC);
+}
+
 /* A statement, which is empty without --sanitize. */
-static const char *check_call(Emitter *emitter, const ChunkTransfer *transfer)
+static const char *check_call(Emitter *emitter, const ChunkTransfer *transfer, const char *buffer)
 {
     if (!writer_of(emitter)->kernel->program->options->check)
         return "";
     const char *site = checks_site(emitter, transfer->size, transfer->stores ? ACCESS_WRITE : ACCESS_READ);
-    return emit_format(emitter, "%s;",
-                       lanes_call(emitter, transfer, "check", emit_format(emitter, "t,%s,G->rank,M", site)));
+    const char *first = emit_format(emitter, "t,%s,G->rank,M", site);
+    if (!is_logged(emitter, transfer))
+        return emit_format(emitter, "%s;", lanes_call(emitter, transfer, "check", first));
+    first = emit_format(emitter, "%s,%s", first, transfer->stores ? buffer : "0");
+    return emit_format(emitter, "%s;", lanes_call(emitter, transfer, "log", first));
 }
 
 /* What must hold, besides a dense mask, for the loop to use memory itself. NULL if it never can. */
@@ -122,7 +130,7 @@ static void prepare_load(Emitter *emitter, const ChunkTransfer *transfer)
 static void prepare_store(Emitter *emitter, const ChunkTransfer *transfer)
 {
     const GangWriter *writer = writer_of(emitter);
-    const char *condition = direct_condition(emitter, transfer);
+    const char *condition = is_logged(emitter, transfer) ? NULL : direct_condition(emitter, transfer);
     guint number = transfer->number;
     declare_buffer(writer->before, transfer);
     if (condition) {
@@ -230,10 +238,11 @@ void emit_chunk_transfer(Emitter *emitter)
         emit_refuse(emitter);
         return;
     }
-    /* A store's varying addresses are complete only after the loop. */
+    /* A store's varying addresses, and the values that are logged, are complete only after the loop. */
     const GangWriter *writer = writer_of(emitter);
-    g_string_append(transfer.stores && transfer.shape.is_varying ? writer->after : writer->before,
-                    check_call(emitter, &transfer));
+    bool is_checked_after = transfer.stores && (transfer.shape.is_varying || is_logged(emitter, &transfer));
+    g_string_append(is_checked_after ? writer->after : writer->before,
+                    check_call(emitter, &transfer, emit_format(emitter, "b%u", transfer.number)));
     if (transfer.stores) {
         prepare_store(emitter, &transfer);
         emit_store(emitter, &transfer);
@@ -262,6 +271,6 @@ void emit_array_transfer(Emitter *emitter)
     }
     const char *first =
         emit_format(emitter, "(char*)%s,M,%u%s", array_name(value), transfer.size, transfer.stores ? "" : "|EMU_FILL");
-    emit_code(emitter, "%s%s;", check_call(emitter, &transfer),
+    emit_code(emitter, "%s%s;", check_call(emitter, &transfer, array_name(value)),
               lanes_call(emitter, &transfer, transfer.stores ? "scatter" : "gather", first));
 }

@@ -98,7 +98,10 @@ static const char *pointer(Emitter *emitter, IrSpace space, const char *address,
     if (!writer_of(emitter)->kernel->program->options->check)
         return thread_form.pointer(emitter, space, address, size, access);
     const char *checked = checked_pointer(emitter, space, address, size, access);
-    if (writer_of(emitter)->mode == ONCE_PER_LANE)
+    bool is_for_lane = writer_of(emitter)->mode == ONCE_PER_LANE;
+    if (writer_of(emitter)->thread.logs_accesses)
+        checked = emit_format(emitter, "(t->active_lanes=%s,%s)", is_for_lane ? "1" : "M>>__builtin_ctz(M)", checked);
+    if (is_for_lane)
         return checked;
     return emit_format(emitter, "(t->rank=G->rank+__builtin_ctz(M),%s)", checked);
 }
@@ -112,6 +115,7 @@ void gang_writer_init(GangWriter *writer, VectorKernel *kernel)
                            .after = g_string_new(NULL),
                            .functions = g_string_new(NULL),
                            .function_names = g_hash_table_new(NULL, NULL)};
+    writer->thread.logs_accesses = checks_watch_races(kernel->program, kernel->routine);
     writer->form.register_name = register_name;
     writer->form.special_register = special_register;
     writer->form.symbol_address = symbol_address;

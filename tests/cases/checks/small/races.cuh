@@ -228,3 +228,35 @@ __global__ void ok_volatile_flag(int *out)
     __threadfence_block();
     out[threadIdx.x] = message;
 }
+
+__global__ void far_apart(int *out, int turns)
+{
+    __shared__ int row[64], table[64];
+    row[threadIdx.x] = threadIdx.x; // far_apart
+    int sum = 0;
+    for (int turn = 0; turn < turns; turn++)
+        sum += table[turn % 61];
+    out[threadIdx.x] = sum + row[63 - threadIdx.x]; // far_apart
+}
+
+__global__ void then_trap(int *out)
+{
+    __shared__ int row[64];
+    row[threadIdx.x] = threadIdx.x;           // then_trap
+    out[threadIdx.x] = row[63 - threadIdx.x]; // then_trap
+    if (threadIdx.x == 63)
+        __trap(); // then_trap
+}
+
+__global__ void ok_long_exchange(int *out, int turns)
+{
+    __shared__ int row[64];
+    int value = threadIdx.x;
+    for (int turn = 0; turn < turns; turn++) {
+        row[threadIdx.x] = value;
+        __syncwarp();
+        value += row[threadIdx.x ^ 1];
+        __syncwarp();
+    }
+    out[threadIdx.x] = value;
+}
