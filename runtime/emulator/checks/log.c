@@ -1,6 +1,7 @@
 #include "checks/log.h"
 #include "checks/races.h"
 #include "checks/replay.h"
+#include "checks/screen.h"
 #include "checks/state.h"
 #include "device/block.h"
 #include <string.h>
@@ -35,7 +36,7 @@ static void judge(EmuBlock *block, AccessLog *log, bool is_continued)
     if (!log || (!log->abi->count && is_continued))
         return;
     fetch_values(block, log);
-    if (is_continued || log->is_continued || emu_log_has_sharing(log))
+    if (is_continued || log->is_continued || emu_log_may_have_race(block, log))
         emu_replay_log(block, log);
     clear(log, is_continued);
 }
@@ -84,6 +85,19 @@ void emu_log_uniform(const EmuThread *thread, const EmuSite *site, uint64_t addr
     }
 }
 
+static void add_scattered(EmuBlock *block, const EmuSite *site, uint32_t rank, uint32_t mask, const void *values,
+                          const uint32_t offsets[EMU_WARP_SIZE])
+{
+    if (!mask)
+        return;
+    AccessLog *log = log_of(block);
+    const EmuLogEntry *entry = add_entry(block, log, (EmuLogEntry){site, rank, true, mask});
+    size_t size = EMU_WARP_SIZE * sizeof *offsets;
+    details_of(log, entry)->offsets = memcpy(add_data(log, size), offsets, size);
+    if (values)
+        add_values(log, entry, values);
+}
+
 /* Of any addresses, those in shared memory. */
 static void log_lanes(EmuBlock *block, const EmuSite *site, uint32_t rank, uint32_t mask, const void *values,
                       const uint64_t *addresses, uint64_t offset)
@@ -93,13 +107,7 @@ static void log_lanes(EmuBlock *block, const EmuSite *site, uint32_t rank, uint3
         offsets[lane] = addresses[lane] + offset - emu_address(block->shared);
         in_shared |= (uint32_t)emu_is_shared(block, addresses[lane] + offset) << lane;
     }
-    if (!in_shared)
-        return;
-    AccessLog *log = log_of(block);
-    const EmuLogEntry *entry = add_entry(block, log, (EmuLogEntry){site, rank, true, in_shared});
-    details_of(log, entry)->offsets = memcpy(add_data(log, sizeof offsets), offsets, sizeof offsets);
-    if (values)
-        add_values(log, entry, values);
+    add_scattered(block, site, rank, in_shared, values, offsets);
 }
 
 void emu_log_any_strided(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const void *values,
@@ -133,10 +141,17 @@ void emu_log_generic(EmuThread *thread, const EmuSite *site, uint32_t rank, uint
 void emu_log_shared(EmuThread *thread, const EmuSite *site, uint32_t rank, uint32_t mask, const void *values,
                     const uint32_t *addresses, uint32_t offset, char *shared, uint32_t words)
 {
-    uint64_t generic[EMU_WARP_SIZE];
-    FOR_EACH_BIT (lane, mask)
-        generic[lane] = emu_address(shared) + (uint32_t)(addresses[lane * words] + offset);
-    emu_log_generic(thread, site, rank, mask, values, generic, 0);
+    uint32_t offsets[EMU_WARP_SIZE], low = UINT32_MAX, high = 0, bits = 0;
+    FOR_EACH_BIT (lane, mask) {
+        uint32_t own = offsets[lane] = addresses[lane * words] + offset;
+        low = own < low ? own : low;
+        high = own > high ? own : high;
+        bits |= own;
+    }
+    EmuSpan lanes = {emu_address(shared) + low, emu_address(shared) + high + site->size};
+    if (!emu_span_holds_lanes(&checked_block(thread->block)->abi.known[site->slot], site, lanes, bits))
+        emu_check_shared(thread, site, rank, mask, addresses, offset, shared, words);
+    add_scattered(thread->block, site, rank, mask, values, offsets);
 }
 
 void emu_log_start_block(const EmuBlock *block)

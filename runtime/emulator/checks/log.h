@@ -1,5 +1,5 @@
-/* racecheck in the vector form. What a block does to shared memory is logged until its next barrier. Mostly no thread
- * has touched a byte that another wrote, and the log is dropped. Else it is replayed to races.c, thread by thread. */
+/* racecheck in the vector form. What a block does to shared memory is logged until its next barrier. Mostly a quick
+ * screen shows that it has no race, and the log is dropped. Else it is replayed to races.c, thread by thread. */
 #pragma once
 #include "checks/checks.h"
 #include "device/address_space.h"
@@ -22,8 +22,8 @@ typedef struct AccessLog {
     LogDetails details[EMU_LOG_ENTRIES];
     char data[EMU_LOG_ENTRIES * 256]; /* the details' offsets and values */
 
-    uint16_t writers[EMU_SHARED_BYTES]; /* all zeros, except while emu_log_has_sharing() runs */
-    uint32_t of_warp[EMU_LOG_ENTRIES];  /* the entries of the warp that is being replayed */
+    uint16_t writers[EMU_SHARED_BYTES]; /* screen.c's, which leaves them all zeros */
+    uint32_t chosen[EMU_LOG_ENTRIES];   /* the places of the entries that are being screened or replayed */
 } AccessLog;
 
 static inline LogDetails *details_of(AccessLog *log, const EmuLogEntry *entry)
@@ -34,6 +34,22 @@ static inline LogDetails *details_of(AccessLog *log, const EmuLogEntry *entry)
 static inline uint32_t logged_offset(AccessLog *log, const EmuLogEntry *entry, uint32_t lane)
 {
     return entry->is_scattered ? details_of(log, entry)->offsets[lane] : entry->first + lane * entry->stride;
+}
+
+/* Fills `chosen` with a warp's entries, and returns their count. `lanes` gets those that they name. */
+static inline uint32_t choose_warp(AccessLog *log, uint32_t warp, uint32_t *lanes)
+{
+    uint32_t count = *lanes = 0;
+    for (uint32_t i = 0; i < log->abi->count; i++) {
+        /* A gang need not start where a warp does. */
+        const EmuLogEntry *entry = &log->abi->entries[i];
+        int32_t shift = entry->rank - warp * EMU_WARP_SIZE;
+        if (shift > -EMU_WARP_SIZE && shift < EMU_WARP_SIZE) {
+            log->chosen[count++] = i;
+            *lanes |= shift < 0 ? entry->mask >> -shift : entry->mask << shift;
+        }
+    }
+    return count;
 }
 
 /* These stand in for the hooks of races.h, and pass on to them. */
