@@ -101,6 +101,7 @@ def test_values_reach_the_compiler_as_written(project, source):
     )
 
 
+@pytest.mark.slow
 def test_a_units_command_can_be_pasted(project):
     write(project, {"src/main.cu": LABEL_MAIN, "in, c$/label.h": label("odd")})
     unit = targets_of(project)["app"]["units"][0]
@@ -392,6 +393,7 @@ def test_another_project_is_a_package(project, kind):
     )
 
 
+@pytest.mark.slow
 def test_namesakes_in_two_projects_keep_their_own_kernels(project):
     """With no plain external definition, nothing but the path tells two files' module ids apart."""
     kernels = "namespace { __global__ void k() {} }\n"

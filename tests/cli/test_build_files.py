@@ -155,6 +155,7 @@ def test_sources_folders_standard_and_one_files_macro_survive_freezing(project, 
     assert printed(project) == SEVERAL_PRINTS
 
 
+@pytest.mark.slow
 def test_an_export_carries_the_flags_and_is_not_read_back(project, tmp_path_factory):
     need("cmake")
     write(project, {**SEVERAL, "Makefile": SEVERAL_MAKEFILE})
@@ -278,6 +279,7 @@ def test_init_from_bad_commands_writes_nothing(project, text, cause):
     assert not (project / "cubuild.toml").exists()
 
 
+@pytest.mark.slow
 def test_fuzz_the_makefile_reader(tmp_path):
     functions = """define rule
 $(1): $(1).cu | dir ; @for f in $$^; do (cd . && nvcc `echo -DA` "-DB=$$$$f" -o $$@ $$$$f) || exit; done

@@ -238,6 +238,7 @@ def test_eight_builds_share_a_cache_that_is_evicted_and_cleared(tmp_path, cold_c
     assert [result_of(folder) for folder in folders] == [45] * 8
 
 
+@pytest.mark.slow
 def test_fuzz_cache_entries(project, cold_cache):
     write(project, {"k.cu": "__global__ void warns() { int unused; }\n"})
     rebuild(project)

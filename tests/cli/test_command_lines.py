@@ -13,7 +13,7 @@ from twin import differing_sections
 LINES = configparser.ConfigParser(allow_no_value=True, delimiters=["\0"], strict=False, interpolation=None)
 LINES.optionxform = str
 LINES.read(CASES / "launcher" / "command-lines.txt")
-QUICK = {"torch-setup-ninja", "cmake-response-file", "fedora", "rapids"}
+QUICK = {"torch-setup-ninja", "fedora"}
 NONE_FELL_BACK = "0 compiles fell back to plain nvcc\n"
 INCLUDES = '-Iinclude -I"my headers" -isystem=/opt'
 PROJECT = {

@@ -34,11 +34,12 @@ def need_cublas():
     [
         ("FindCUDAToolkit", False),
         ("FindCUDA", True),
-        pytest.param("FindCUDA", False, marks=pytest.mark.slow),
-        pytest.param("language", True, marks=pytest.mark.slow),
-        pytest.param("language", False, marks=pytest.mark.slow),
+        ("FindCUDA", False),
+        ("language", True),
+        ("language", False),
     ],
 )
+@pytest.mark.slow
 def test_cmake_finds_cublas_only_after_env(tmp_path, style, by_file):
     need_cublas()
     root = as_wheels(own_toolkit(), tmp_path / "venv")
@@ -70,6 +71,7 @@ def test_plain_nvcc_links_with_wheels(tmp_path):
     in_shell("nvcc a.cu -cudart=none -lcudart -o a && ./a", cwd=tmp_path, env=env)
 
 
+@pytest.mark.slow
 def test_plain_nvcc_gets_the_host_compiler_even_where_nvcc_ccbin_is_ignored(tmp_path):
     root = copy_of(describe(toolkit("12.0")), tmp_path / "cuda")
     edit_header(root, "crt/host_config.h", "__GNUC__ > 12", "__GNUC__ > 11")

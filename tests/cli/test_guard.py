@@ -288,6 +288,7 @@ def test_unusable_jobserver_is_ignored(project, address):
     assert (project / "k.cu").read_text() == before
 
 
+@pytest.mark.slow
 def test_parent_that_blocks_and_ignores_the_end_of_children(project):
     def mask():
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)

@@ -205,6 +205,7 @@ def test_the_default_architecture_gives_way_and_a_named_one_does_not(project, te
     ],
     ids=["error", "assertion", "bounds", "pasted"],
 )
+@pytest.mark.slow
 def test_other_signs_of_a_newer_architecture(project, text):
     need("nvcc")
     (flags,) = flags_of(write(project, {"main.cu": f"{text}\n{EMPTY_MAIN}"}), "-gencode").values()
@@ -297,6 +298,7 @@ __global__ void k(int *p) { SCRATCH(int, one); *p = deep::tile.cells[*p] + one +
 """
 
 
+@pytest.mark.slow
 def test_extern_shared_memory_needs_no_device_link(project):
     need("nvcc")
     assert not targets_of(write(project, {"main.cu": SHARED + EMPTY_MAIN}))["app"]["rdc"]

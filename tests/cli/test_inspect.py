@@ -57,6 +57,7 @@ def images(report):
         ("plain.fatbin", "fatbin"),
     ],
 )
+@pytest.mark.slow
 def test_agrees_with_cuobjdump(built, name, kind):
     folder, version = built
     report = cubuild_json("inspect", folder / name, env={"PATH": "/nonexistent"})

@@ -61,6 +61,7 @@ def test_spills_that_an_old_toolkit_does_not_mark_come_from_ptxas(project, tmp_p
     assert reported_by_cubuild("--cuda", toolkit("12.0"), "--arch", "80", cwd=project) == expected
 
 
+@pytest.mark.slow
 def test_table_ptx_and_sass_of_a_project(project):
     write(project, {"main.cu": SOURCE})
 

@@ -138,6 +138,7 @@ def test_a_passed_through_compile_is_guarded(app):
     assert "kernel.cu" in result.stderr and "stage timeout" in result.stderr and "-Xcicc -O1" in result.stderr
 
 
+@pytest.mark.slow
 def test_nvccs_variables_count_once_and_options_files_by_their_contents(app):
     write(app, {"a.cu": "__global__ void kernel(int *out) { *out = A + B + C; }\n", "my dir/x.h": ""})
     words = ["-ptx", "a.cu", "--options-file", "a.rsp"]
@@ -201,6 +202,7 @@ def test_as_cmakes_launcher(app, generator):
     assert run(app / "build" / "app").stdout == "5\n"
 
 
+@pytest.mark.slow
 def test_wrap_revives_a_makefile_and_sums_up(app, cold_cache):
     need("make")
     makefile = """

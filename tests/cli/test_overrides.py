@@ -75,6 +75,7 @@ def test_inline_functions_and_templates_start_no_search(project, cold_cache):
     assert cubuild_json("build", cwd=project)["stages"]["host"]["ran"] == 1
 
 
+@pytest.mark.slow
 def test_a_device_override_is_linked_on_the_device(project):
     need("nvcc")
     default, user = (

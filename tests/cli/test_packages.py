@@ -34,6 +34,7 @@ def test_mistyped_word(typed, meant):
     assert f"did you mean {meant}?" in cubuild(*typed.split(), status=2).stderr
 
 
+@pytest.mark.slow
 def test_deb(tmp_path, project):
     need("dpkg-deb")
     package = run(ROOT / "packaging/make-deb", tmp_path, env=ENV).stdout.strip()

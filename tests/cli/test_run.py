@@ -225,6 +225,7 @@ def test_the_real_debugger_stops_at_a_line(project):
     assert '"a b"' in cubuild("run", "--gdb", "--", "a b", cwd=project, env=env, input=session).stdout
 
 
+@pytest.mark.slow
 def test_gpu_sanitizer_names_the_line(project):
     need_tool("compute-sanitizer")
     write(project, {"main.cu": KERNEL})

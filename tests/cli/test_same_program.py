@@ -246,6 +246,7 @@ def failed_under_ctest(source, build):
     return sorted(re.findall(r"\d+ - (\S+) \(Failed\)", run("ctest", cwd=build, status=None).stdout))
 
 
+@pytest.mark.slow
 def test_registered_tests_pass_and_fail_as_under_ctest(project, tmp_path_factory):
     text = CMAKE + "enable_testing()\nadd_executable(placed tests/placed.c)\n"
     for name, (argument, properties) in RUNS.items():

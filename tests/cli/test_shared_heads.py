@@ -114,6 +114,7 @@ def test_error_after_the_head(project):
 # The module id
 
 
+@pytest.mark.slow
 def test_external_definition_in_the_head_makes_it_private(project):
     second = second_source(project, extra="int external() { return 1; }")
     assert second.resumed() == []

@@ -6,7 +6,8 @@ from support import cubuild
 
 
 # The first seed has two edits to CUDA code for each way in.
-@pytest.mark.parametrize("seed, edits, kills", [(1173, 8, 1), pytest.param(2, 60, 8, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seed, edits, kills", [(1173, 8, 1), (2, 60, 8)])
+@pytest.mark.slow
 def test_every_result_is_that_of_plain_nvcc(tmp_path, cold_cache, monkeypatch, seed, edits, kills):
     monkeypatch.delenv("CUBUILD_PARK", raising=False)
     try:

@@ -185,6 +185,7 @@ def test_flags_in_the_environment_and_in_files(project):
     twin.write(flags="-DA=5").check()
 
 
+@pytest.mark.slow
 def test_variable_that_nvcc_expands(project):
     twin = Twin(project, "-DVALUE=$NUMBER", env={"NUMBER": "1"}).write(KERNEL)
     twin.compile()
@@ -215,6 +216,7 @@ def script(path, text):
     path.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_host_compiler_upgraded_in_place(project, tmp_path):
     script(tmp_path / "g++", 'exec g++ -O0 "$@"')
     twin = Twin(project, "-ccbin", tmp_path / "g++").write(ONE + KERNEL + "int f(int a) { return a * 3; }\n")
