@@ -80,7 +80,7 @@ struct EmuBlock {
     EmuGrid grid;
     EmuDim index;       /* %ctaid */
     uint32_t processor; /* %smid */
-    char *shared;       /* What the shared address 0 means. Aligned to a page; not cleared. */
+    char *shared;       /* What the shared address 0 means. Aligned to 1024; not cleared. */
     char *scratch;      /* Aligned to a page; not cleared. */
     char *stacks;       /* Holds all local memory of the block. */
     size_t stacks_size;

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from emulation_support import copy_case, emulate
-from support import CASES, run
+from support import CASES, run, write
 
 THREAD_FORM = {"CUBUILD_EMULATE_SCALAR": "1"}
 FORMS = [pytest.param({}, id="default"), pytest.param(THREAD_FORM, id="threads", marks=pytest.mark.slow)]
@@ -37,6 +37,7 @@ def test_a_fault_names_its_line_and_its_memory(project, form):
     )
     says("host", "in the host's memory", at("the store"))
     says("far-past", f"bytes past the end of the 400 {allocation}")
+    says("no-shared-size", "illegal address", "in shared memory", at("the staging"))
     says("freed", f"at offset 20 of the 67108864 {allocation}, after they were freed")
     says("misaligned", "misaligned address", at("the vector"))
     says("trap", "trapped", at("the trap"))
@@ -60,6 +61,13 @@ def test_a_fault_names_its_line_and_its_memory(project, form):
         f"offset 8 of the 400 {allocation}",
         status=-signal.SIGSEGV,
     )
+
+
+@pytest.mark.slow
+def test_under_a_check_the_hosts_use_of_a_device_pointer_is_an_error_like_any_other(project):
+    write(project, {"main.cu": "int main() { int *cell; cudaMalloc(&cell, 4); return *cell; }\n"})
+    report = emulate(project, "--sanitize", status=1).stderr
+    assert re.search("host code used the device pointer .* at main.cu:1.*memcheck found 1 error", report, re.DOTALL)
 
 
 @pytest.mark.slow

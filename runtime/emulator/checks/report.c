@@ -49,6 +49,12 @@ void emu_report_count_fault(void)
     has_faulted = true;
 }
 
+void emu_report_last_fault(void)
+{
+    error_count++;
+    sum_up();
+}
+
 static bool is_same_line(const EmuSite *kept, const EmuSite *site)
 {
     return kept->line == site->line && !strcmp(kept->file, site->file ? site->file : "");

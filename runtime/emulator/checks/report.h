@@ -16,6 +16,8 @@ __attribute__((format(printf, 3, 4))) void emu_report(const EmuBlock *block, con
 void emu_report_call(const char *line, const char *error, const char *reason);
 /* For a fault that the device has reported itself. */
 void emu_report_count_fault(void);
+/* Likewise, and ends the program. */
+void emu_report_last_fault(void);
 
 /* The user's call, if the site is in a library's function. */
 static inline const EmuSite *emu_blamed_site(const EmuThread *thread, const EmuSite *site)

@@ -34,6 +34,7 @@ void emu_start_check(EmuCheck check)
     emu_watch_allocations(check == EMU_INITCHECK);
     emu_hooks.block_started = block_started;
     emu_hooks.grid_ended = grid_ended;
+    emu_hooks.host_faulted = emu_report_last_fault;
     emu_hooks.call_failed = emu_report_call;
     if (check == EMU_RACECHECK) {
         emu_hooks.block_ended = emu_log_end_block;

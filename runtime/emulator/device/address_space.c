@@ -101,7 +101,8 @@ char *emu_new_shared_window(void)
     /* An odd spacing keeps a small negative offset, which wraps to nearly 4 GiB, out of any other block's memory. */
     uint64_t address = arena.start + ++window_count * (EMU_SHARED_WINDOW + EMU_SHARED_WINDOW / 8);
     if (address + UINT32_MAX >= arena.end ||
-        !map_at(emu_bytes(address) - SHARED_SLACK, SHARED_SLACK + EMU_SHARED_BYTES, UNBACKED, -1))
+        !map_at(emu_bytes(address) - SHARED_SLACK, SHARED_SLACK + 2 * (size_t)EMU_SHARED_BYTES, UNBACKED, -1) ||
+        mprotect(emu_bytes(address) + EMU_SHARED_BYTES, EMU_SHARED_BYTES, PROT_READ) != 0)
         emu_stop("too many blocks are running at once for the emulated device");
     return emu_bytes(address);
 }

@@ -8,7 +8,7 @@
 
 /* How much is mapped from EmuBlock.shared on. It is more than any architecture has, and a multiple of any size of page.
  */
-enum { EMU_SHARED_BYTES = 320 << 10 };
+enum { EMU_SHARED_BYTES = 320 << 10, EMU_SHARED_ALIGNMENT = 1024 };
 
 typedef struct {
     uint64_t start, end;
@@ -32,7 +32,8 @@ void emu_unmap_pages(EmuRange range);
 /* Puts the reservation back over these bytes of it. */
 void emu_reserve_again(void *bytes, size_t size);
 
-/* Room for one block's shared memory, with a little slack on each side and nothing else within EMU_SHARED_WINDOW. */
+/* EMU_SHARED_BYTES for one block, with nothing else within EMU_SHARED_WINDOW. The vector form reads for lanes that are
+ * inactive, so some room on each side can be read. A write past the end faults. */
 char *emu_new_shared_window(void);
 /* Zeros for the emulator's own use, which cost nothing until they are touched. */
 void *emu_map_private(size_t size);

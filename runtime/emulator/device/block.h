@@ -66,6 +66,7 @@ typedef struct Block {
     uint32_t all_warps, alive_warps, ready_warps, open_barriers;
 
     EmuDim numbered_size; /* The block size that `threads` are set up for. */
+    char *shared_window;
     size_t stack_size, stack_reserve;
     char *unused_stack;
     uint32_t free_stack_count;

@@ -1,6 +1,7 @@
 #include "device/block_pool.h"
 #include "device/address_space.h"
 #include "device/fault.h"
+#include "device/hooks.h"
 #include "device/launch.h"
 #include <pthread.h>
 #include <stdlib.h>
@@ -36,7 +37,7 @@ void emu_set_stack_limit(size_t bytes)
 static Block *new_block(void)
 {
     Block *block = emu_map_private(sizeof *block);
-    block->abi.shared = emu_new_shared_window();
+    block->shared_window = emu_new_shared_window();
     for (uint32_t warp = 0; warp < MAX_WARPS; warp++)
         block->warps[warp].threads = &block->threads[warp * EMU_WARP_SIZE];
     return block;
@@ -95,12 +96,23 @@ static void number_threads(Block *block, EmuDim size)
     block->numbered_size = size;
 }
 
+/* A GPU faults on a write past a block's shared memory, so that ends where the window does. The checks know its bounds
+ * better, and leave gaps in it. */
+static void place_shared_memory(Block *block)
+{
+    const EmuGrid *grid = &block->abi.grid;
+    size_t size = emu_round_up(grid->kernel->dynamic_shared_offset + grid->dynamic_shared_bytes, EMU_SHARED_ALIGNMENT);
+    bool ends_with_window = !emu_hooks.block_started && size < EMU_SHARED_BYTES;
+    block->abi.shared = block->shared_window + (ends_with_window ? EMU_SHARED_BYTES - size : 0);
+}
+
 Block *emu_block_acquire(const EmuGrid *grid, uint32_t processor)
 {
     Block *block = take_block();
     block->abi.grid = *grid;
     block->abi.processor = processor;
     fit_stacks(block);
+    place_shared_memory(block);
     if (grid->kernel->run_thread && memcmp(&block->numbered_size, &grid->block_size, sizeof(EmuDim)))
         number_threads(block, grid->block_size);
     return block;

@@ -20,6 +20,8 @@ typedef struct {
     void (*written)(const void *bytes, size_t size, const void *source);
     /* A call of the runtime API has returned the error of this name, for a mistake of the program's. */
     void (*call_failed)(const char *line, const char *error, const char *reason);
+    /* Host code has used a device pointer, which has been reported. The program cannot go on. */
+    void (*host_faulted)(void);
 } EmuHooks;
 
 /* The checks fill this in before the first allocation. */

@@ -2,6 +2,7 @@
 #include "device/address_space.h"
 #include "device/block.h"
 #include "device/fault.h"
+#include "device/hooks.h"
 #include "device/memory.h"
 #include "device/registration.h"
 #include "device/source_line.h"
@@ -98,8 +99,11 @@ static void handle(int number, siginfo_t *signal, void *context)
         return;
     if (is_fault && emu_running_block)
         fail_kernel(signal, program_counter(context));
-    if (is_fault && emu_is_device_address((uint64_t)signal->si_addr))
+    if (is_fault && emu_is_device_address((uint64_t)signal->si_addr)) {
         explain_host_access((uint64_t)signal->si_addr, program_counter(context));
+        if (emu_hooks.host_faulted)
+            emu_hooks.host_faulted();
+    }
 
     pass_on(number, signal, context);
 }

@@ -11,6 +11,14 @@
 
 __device__ int sink;
 
+__global__ void stage(int *out)
+{
+    extern __shared__ int staged[];
+    staged[threadIdx.x] = threadIdx.x; // the staging
+    __syncthreads();
+    *out = staged[blockDim.x - 1];
+}
+
 __global__ void store(int *target, long index)
 {
     target[index + threadIdx.x] = 1; // the store
@@ -169,6 +177,7 @@ const struct {
     {"registered", [] { int local[2]; use_registered(local), use_registered(statics), use_registered((int *)malloc(8)); }},
     {"recorded", nullptr},
     {"far-past", [] { store<<<4, 32>>>(allocate(), 1 << 28); }},
+    {"no-shared-size", [] { stage<<<1, 32>>>(allocate()); }},
     {"freed", [] { store<<<1, 1>>>(freed(), 5); }},
     {"own-handler", [] { allocate(), signal(SIGSEGV, [](int) { _exit(9); }), store<<<1, 1>>>(nullptr, 0); }},
     {"neighbours", register_beside_others},
