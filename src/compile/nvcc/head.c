@@ -97,6 +97,7 @@ static void park_ahead(Engine *engine, Action *idle)
         action_add_input(action, file->path, file->contents);
     FOR_EACH (const ActionFile, file, idle->outputs)
         action_add_output(action, file->path);
+    action->has_large_heap = idle->has_large_heap;
     action->head = idle->head;
     idle->head = (ActionHead){0};
     engine_park_ahead(engine, action);
