@@ -120,6 +120,18 @@ static const char *find_library_for_gpu(const LinkLine *line)
     return NULL;
 }
 
+/* Their calls count as the link's own. They must find the emulator, and not a library of NVIDIA's that the program has
+ * linked for them, and a package's copy has lost its way to its own. */
+static void add_emulated_libraries(const LinkLine *line, GPtrArray *callers)
+{
+    FOR_EACH (const Library, library, line->libraries) {
+        bool is_emulated = library->is_shared && library->symbol && file_runs_on(library->path) == RUNS_ON_EMULATOR;
+        const Exports *exports = is_emulated ? index_exports(line->index, library->path) : NULL;
+        if (exports)
+            g_ptr_array_extend(callers, exports->file->objects, NULL, NULL);
+    }
+}
+
 /* Any BLAS will do, since all have the reference's Fortran names. The quickest come first. */
 static const char *find_blas(const LinkLine *line)
 {
@@ -148,6 +160,7 @@ EmulatedCode *emulated_code_of(LinkLine *line, const LinkSymbols *symbols)
     g_autoptr(GPtrArray) objects = own_objects(line, symbols);
     EmulatedCode *code = emulated_code_new();
     find_device_objects(line, symbols, objects, code);
+    add_emulated_libraries(line, objects);
     find_calls(line, objects, code);
     code->for_gpu = find_library_for_gpu(line);
     if (!code->objects->len && !code->calls->len && !code->for_gpu) {

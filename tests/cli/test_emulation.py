@@ -178,6 +178,14 @@ def test_a_package_with_relocatable_code(project, kind):
 
 
 @pytest.mark.slow
+def test_a_program_with_no_cuda_of_its_own_uses_a_shared_package_with_cublas(project):
+    handle = "#include <cublas_v2.h>\nint opens() { cublasHandle_t handle; return !cublasCreate(&handle); }\n"
+    write(project, {"lib/square.cu": SQUARE, "lib/opens.cpp": handle, "lib/cubuild.toml": '[lib]\nkind = "shared"\n'})
+    main = "int square(int), opens();\nint main() { return square(3) + opens(); }\n"
+    emulate(write(project, {"main.cpp": main, "cubuild.toml": 'packages = ["./lib"]\n'}), status=10)
+
+
+@pytest.mark.slow
 def test_an_edit_to_host_code_translates_nothing(project):
     emulate(write(project, PROGRAM))
     write(project, {"main.cpp": MAIN.replace("(7)", "(8)")})

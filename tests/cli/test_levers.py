@@ -7,7 +7,7 @@ import re
 
 import pytest
 from support import NEWEST_CUDA, run, toolkit
-from twin import Twin, sections, wait_for_background
+from twin import Twin, host_compiles, sections, wait_for_background
 
 pytestmark = pytest.mark.usefixtures("parking")
 
@@ -71,7 +71,7 @@ def test_kernel_edit_ignores_a_fatbin_of_that_name_in_the_folder(project, cold_c
 def test_host_link_time_optimisation_keeps_the_fatbin_in(project):
     twin = Twin(project, "-Xcompiler", "-flto").write(KERNEL)
     twin.compile()
-    assert twin.replace("= 1", "= 2").compile()["host"] == 1
+    assert host_compiles(twin.replace("= 1", "= 2").compile()) == 1
 
 
 @pytest.mark.slow
@@ -86,7 +86,7 @@ def test_assembler_reads_a_file(project):
 
 def test_function_for_both_sides_between_two_kernels(project):
     text = KERNEL + "__host__ __device__ int both() { return 10; }\n__global__ void d(int *p) { *p = both(); }\n"
-    assert after_edit(project, text, "10", "20")["host"] == 1
+    assert host_compiles(after_edit(project, text, "10", "20")) == 1
 
 
 @pytest.mark.slow
@@ -127,7 +127,7 @@ def test_host_flags_that_record_lines(project, flag):
     twin = Twin(project, "-Xcompiler", flag).write(KERNEL + "int g(int a) { return a + 1; }\n")
     twin.compile()
     before = (project / "ours.o").read_bytes()
-    assert twin.replace("int g", "\nint g").compile()["host"] == 1
+    assert host_compiles(twin.replace("int g", "\nint g").compile()) == 1
     assert (project / "ours.o").read_bytes() != before
 
 
@@ -181,7 +181,7 @@ def test_comment_that_moves_no_code_needs_no_preprocessing(project, cold_cache):
     twin = Twin(project).write(f'#include "h.h"\n{KERNEL}', **{"h.h": "// old\nint f() { return __LINE__; }\n"})
     twin.compile()
     assert twin.replace("old", "newer", "h.h").replace("}\n", "} // more\n\n/* and more */\n").compile() == {}
-    assert twin.replace("newer", "newer\n", "h.h").check()["host"] == 1
+    assert host_compiles(twin.replace("newer", "newer\n", "h.h").check()) == 1
 
 
 @pytest.mark.slow

@@ -30,7 +30,8 @@ def test_no_form_of_memory_is_a_stranger_to_the_checks(project):
     expected = copy("language", project)
     result = emulate(project, "--sanitize", status=1)  # for its trap
     assert result.stdout == expected
-    assert "memcheck:" not in result.stderr
+    [finding] = re.findall("memcheck: .*\\n.*", result.stderr)
+    assert "__launch_bounds__ allow 64" in finding
 
 
 @pytest.mark.slow

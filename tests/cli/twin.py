@@ -48,6 +48,11 @@ def compile_as_build_does(folder, source, flags, output, status=0):
         return run("sh", "-ec", text.replace(f"{folder.resolve()}/{source}", source), cwd=folder, status=status)
 
 
+def host_compiles(ran):
+    """For tests that share a cache, in which another may have left a precompiled header."""
+    return ran["host"] + ran["host with pch"]
+
+
 def stages_in(log):
     """What the verbose log shows as run."""
     ran = Counter()
