@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import importlib.util
 import json
 import os
@@ -14,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ._locks import cache_folder, locked
 from ._manifest import Recipe, split_architectures, words_of
 from ._program import build
 from ._versions import load_library, write_if_changed
@@ -29,24 +29,15 @@ def build_folder(name: str, given: StrPath | None) -> Path:
         return Path(given).absolute()
     if os.environ.get("TORCH_EXTENSIONS_DIR"):
         return Path(os.environ["TORCH_EXTENSIONS_DIR"]).absolute() / name
-    cache = os.environ.get("CUBUILD_CACHE_DIR") or Path(
-        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "cubuild"
-    )
-    return Path(cache).absolute() / "extensions" / str(sys.implementation.cache_tag) / name
+    return cache_folder() / "extensions" / str(sys.implementation.cache_tag) / name
 
 
 @contextmanager
 def locked_project(name: str, folder: Path) -> Iterator[Path]:
-    """The lock is the kernel's, so it ends with its process. It keeps threads apart too."""
     project = folder / ".cubuild" / name
     project.mkdir(parents=True, exist_ok=True)
-    with open(project.with_name(f"{name}.lock"), "a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            yield project
-        finally:
-            # A process that was forked meanwhile shares the descriptor, and would keep it locked.
-            fcntl.flock(lock, fcntl.LOCK_UN)
+    with locked(project.with_name(f"{name}.lock")):
+        yield project
 
 
 def compilable(sources: Iterable[StrPath], project: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import hashlib
 import importlib.util
 import json
 import os
@@ -17,6 +18,7 @@ from pathlib import Path
 
 from packaging import tags
 
+from ._locks import cache_folder, locked
 from ._program import Artifact, BuildError, build, program_path
 from ._project import Project, read_toml
 from ._wheel import metadata_files, stem, write_sdist, write_wheel
@@ -44,8 +46,11 @@ REMEMBERED_VARIABLES = ("TORCH_CUDA_ARCH_LIST", "CUDA_HOME", "CUBUILD_ARCH", "CU
 @contextmanager
 def project_here() -> Iterator[Project]:
     """Installers show all that a backend prints, where a traceback would bury the message."""
+    # cubuild's own lock ends with the build, and another hook could replace its outputs before they are packed.
+    name = hashlib.sha256(os.fsencode(Path.cwd())).hexdigest()
     try:
-        yield Project(Path.cwd())
+        with locked(cache_folder() / "extensions" / f"{name}.lock"):
+            yield Project(Path.cwd())
     except BuildError as error:
         if not error.log:
             sys.exit(f"error: {error}")

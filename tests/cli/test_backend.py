@@ -5,6 +5,7 @@ import shutil
 import sys
 import tarfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,25 @@ def test_a_wheel_holds_the_package_and_nothing_of_the_machine(project):
 
     write(project, {"cubuild.toml": "[[extension]]\nlimited-api = '3.9'\n", "csrc/n.h": ""})
     assert hook("build_wheel", project, {"define": "N=2"}).name.startswith("my_pkg-1.2-cp39-abi3-linux_")
+
+
+def test_wheels_that_are_built_at_once_each_get_their_own_options(project, tmp_path):
+    write(project, {**PROJECT, "csrc/n.h": ""})
+
+    def value_in_wheel(number):
+        # The first is slow to pack, so that the second could build meanwhile.
+        script = f"""import time, cubuild.backend as backend
+pack = backend.write_wheel
+backend.write_wheel = lambda *given: time.sleep({number == 1} * 2) or pack(*given)
+time.sleep({number == 2} * 0.5)
+print(backend.build_wheel({str(tmp_path / str(number))!r}, {{"define": "N={number}"}}))"""
+        name = run(sys.executable, "-c", script, cwd=project, env=with_package()).stdout.strip()
+        site = tmp_path / f"site{number}"
+        zipfile.ZipFile(tmp_path / str(number) / name).extractall(site)
+        return run(sys.executable, "-c", "import my_pkg; my_pkg.show()", cwd=site).stdout
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(value_in_wheel, [1, 2])) == ["value 1\n", "value 2\n"]
 
 
 @pytest.mark.slow
